@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..gate.hosting.target import Options, Rewards
+from ..gate.hosting.target import TIMEOUTS_PER_CHECK, Options, Rewards
 
 DEFAULTS = Options()
 
@@ -54,7 +54,7 @@ Timeout = Annotated[
     typer.Option(
         "--timeout",
         metavar="SECONDS",
-        help="The policy's own time for one call, and for one check.",
+        help=f"The policy's own time for one call. One check gets {TIMEOUTS_PER_CHECK} times this.",
     ),
 ]
 Memory = Annotated[

@@ -75,7 +75,7 @@ def _diagnosed(finding: Finding, fit: Spec | None) -> Finding:
 
 
 def _wrong_choice(trial: Trial, found: list[Run], played: list[Run]) -> Finding:
-    trial.host.extend()
+    trial.host.wind_up()
     run = shrink(trial, found)
     t = len(run) - 1
     indices, shortfalls = rule_on(trial.spec, Batch.of([run]), trial.tolerance)
@@ -98,6 +98,7 @@ def _inquiry(
         raise OutOfTimeError
     with suppress(OutOfTimeError):
         if rejection := inquiry.reject_all(open_readings):
+            trial.host.wind_up()
             finding = lean(trial, inquiry.plainest(rejection), open_readings, short)
             if not short:  # Long runs alone are dear to replay, and say little of a parameter.
                 return finding, inquiry.runs()

@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from ..core.results import Finding, Result, Verdict
 from ..core.running import run_check
 from ..core.settings import Settings
+from ..core.wording import count
 from .hosting.target import Options, Target
 
 if TYPE_CHECKING:
@@ -29,9 +30,7 @@ CHECKS = {
     "long-run": "decisions",
     "guarantees": "guarantees",
 }
-# A check that runs out of time still counts if the policy played this many rounds in it.
-ENOUGH_ROUNDS = 10_000
-# Once the verdict is settled, a slow policy gets only this share of the time in further checks.
+# Once a check has not passed, each later one gets only this share of the timeout of one call.
 SHARE_ONCE_FAILED = 0.25
 
 
@@ -79,6 +78,11 @@ class Examination:
             self._host = self.host
         return self
 
+    def set_allowance(self) -> None:
+        """Give a check its full time only while the policy can still pass them all."""
+        reduced = SHARE_ONCE_FAILED * self.options.timeout
+        self.host.allowance = reduced if self.failed else self.options.check_seconds
+
     def run(
         self,
         names: Sequence[str],
@@ -91,9 +95,11 @@ class Examination:
         with ThreadPoolExecutor(1) as pool, replace(self, _host=None) as second:
             for name in names:
                 if name == "decisions" and settings.jobs > 1 and "long-run" in names:
-                    second.obstacle = self.obstacle
+                    second.obstacle, second.failed = self.obstacle, self.failed
                     long_run = pool.submit(second.start().run, ["long-run"], settings, n_checks)
                 if name == "long-run" and long_run and not self.obstacle:
+                    second.failed = self.failed
+                    second.set_allowance()
                     (result,), self.obstacle = long_run.result(), second.obstacle
                 else:
                     result = run_check(Check(name, partial(self.result, name)), settings, n_checks)
@@ -129,7 +135,8 @@ class Examination:
 
         check = getattr(import_module(f".{CHECKS[name]}", __package__), name.replace("-", "_"))
         try:
-            host.begin_check(SHARE_ONCE_FAILED if self.failed else 1)
+            self.set_allowance()
+            host.begin_check()
             finding: Finding = check(Trial(host, parse_spec(self.spec), context))
         except MishapError as error:
             self.missing = error.missing
@@ -137,12 +144,18 @@ class Examination:
                 self.obstacle = f"the policy did not get through `{name}`"
             return mishap(error)
         except OutOfTimeError:
-            finding = Finding(Verdict.PASS, "nothing wrong was found")
-        if finding.verdict is not Verdict.PASS or not host.cut_short:
-            return finding
-        spent = f"{host.rounds:,} rounds used up {host.allowance:g} s; see --timeout"
-        if host.rounds < ENOUGH_ROUNDS:
-            self.obstacle = "the policy is too slow"
-            return Finding(Verdict.ERROR, f"too slow to judge: {spent}")
-        summary = f"{finding.summary} (cut short: {spent})"
-        return replace(finding, summary=summary, details=finding.details | {"cut_short": True})
+            return self.unfinished()
+        return self.unfinished() if finding.verdict is Verdict.PASS and host.cut_short else finding
+
+    def unfinished(self) -> Finding:
+        """Return the finding of a check that ran out of time before it found a fault."""
+        host = self.host
+        if self.failed:
+            advice = "it got so little time because an earlier check did not pass; "
+            advice += "run it alone with --only, or raise --timeout"
+        else:
+            advice = f"to allow four times as long, use --timeout {4 * self.options.timeout:g}"
+        played = f"{count(host.rounds, 'round')} and {host.allowance:g} s"
+        summary = f"cut short after {played}, with games still to play; {advice}"
+        details = {"cut_short": True, "rounds": host.rounds}
+        return Finding(Verdict.UNCHECKED, summary, details=details)

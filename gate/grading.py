@@ -36,10 +36,9 @@ def _grade(file: str, name: str, spec: str, options: Options, context: Context) 
     details |= {"behaves_as": fits[0]} if fits else {}
     if not failures:
         summary = f"passes all {len(CHECKS)} checks as {examination.spec}"
-        if cut := [result.id for result in results if result.details.get("cut_short")]:
-            summary += f", but is slow: {' and '.join(cut)} ran out of time"
         return Result(file, Verdict.PASS, summary, details=details)
-    first = failures[0]
+    # A fault settles the grade, even if an earlier check was cut short.
+    first = min(failures, key=lambda result: result.verdict is Verdict.UNCHECKED)
     summary = f"{first.id}: {first.summary}"
     return replace(first, id=file, summary=summary, details=first.details | details, topic=None)
 

@@ -70,9 +70,11 @@ def _recognition(examination: Examination, settings: Settings) -> Finding:
         examination.missing = error.missing
         return mishap(error)
     except OutOfTimeError:
-        return Finding(Verdict.ERROR, "too slow to recognise within --timeout")
+        return examination.unfinished()
     finally:
         host.options = examination.options
+    if host.cut_short:
+        return examination.unfinished()
     if spec is None:
         return Finding(Verdict.FAIL, "it fits no spec; name the intended one with --as to see why")
     return Finding(Verdict.PASS, "", details={"behaves_as": str(spec)})

@@ -22,7 +22,7 @@ MEANINGS = {
     Verdict.SUPPORTED: "No counterexample was found. This is evidence, and no proof.",
     Verdict.REFUTED: "Has a witness, confirmed rigorously or within the false-alarm budget.",
     Verdict.VACUOUS: "Nothing that was tried could have refuted it.",
-    Verdict.UNCHECKED: "Cannot be decided, like a definition or an O(·) with no constant.",
+    Verdict.UNCHECKED: "Was not decided, like a definition or a check that ran out of time.",
     Verdict.PASS: "The policy met this check.",
     Verdict.FAIL: "The policy broke this check.",
     Verdict.ERROR: "The check could not be carried out.",

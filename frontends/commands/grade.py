@@ -80,7 +80,7 @@ def _files_in(path: str) -> list[str]:
 
 def _print_marks(results: Sequence[Result]) -> None:
     """Print a line for each file, with a mark for each check."""
-    marks = {Verdict.PASS.value: ".", Verdict.FAIL.value: "F", Verdict.ERROR.value: "E"}
+    marks = {Verdict.PASS: ".", Verdict.FAIL: "F", Verdict.ERROR: "E", Verdict.UNCHECKED: "?"}
     for result in results:
         verdict = typer.style(f"{result.verdict:<5}", fg="green" if result.as_expected else "red")
         ran = {c["id"]: marks[c["verdict"]] for c in result.details.get("checks", ()) if c["ran"]}

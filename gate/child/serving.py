@@ -22,6 +22,7 @@ from .playing import ContractError, Player
 PULSE_SECONDS = 0.05
 PICKLE_PROTOCOL = 4
 LONGEST_CAUSE = 400
+ORPHAN_SECONDS = 3.0
 
 
 class Server:
@@ -37,7 +38,7 @@ class Server:
         self.player = Player()
 
     def send(self, *message: object) -> None:
-        with self.sending:
+        with self.sending, suppress(OSError):  # A dead parent shows in `listen`.
             pickle.dump(message, self.outgoing, PICKLE_PROTOCOL)
             self.outgoing.flush()
 
@@ -50,6 +51,8 @@ class Server:
                 if not self.player.stopping:
                     self.requests.put(request)
         finally:
+            # The parent's reaper finds what the policy started through this process, and kills all.
+            time.sleep(ORPHAN_SECONDS)
             os._exit(0)
 
     def pulse(self) -> None:
@@ -122,7 +125,7 @@ def main() -> None:
     for task in (server.listen, server.pulse):
         threading.Thread(target=task, daemon=True).start()
     sys.argv = ["policy"]
-    server.send("done", None, None)
+    server.send("done", os.getpid())
     while True:
         name, *arguments = server.requests.get()
         server.send("done", *getattr(server, name)(*arguments))

@@ -43,14 +43,15 @@ class Host:
         self.process.send("load", message, options.calls())
         self._arguments: str | None = None
         self._fatal: dict[str, Any] | None = None
-        self._started, self._deadline = False, 0.0
-        self.rounds, self.cut_short, self.allowance = 0, False, options.timeout
+        self._started, self._allowed_from = False, 0.0
+        self.rounds, self.cut_short = 0, False
+        self.allowance = options.check_seconds
 
     def start(self) -> None:
         """Wait until the interpreter is up. The policy's time counts from then."""
         if not self._started:
             try:
-                self.process.receive()
+                self.process.start()
             except LostError as lost:
                 reason = self.process.printed().rpartition("\n")[2] or lost.cause
                 raise InputError(f"the policy's interpreter did not start: {reason}") from None
@@ -65,18 +66,23 @@ class Host:
                 raise MishapError("loading", **mishap | self._last_words(mishap["location"]))
         return str(self._arguments)
 
-    def begin_check(self, share: float = 1.0) -> None:
-        """Start counting rounds afresh, with this share of the timeout as the allowance."""
+    def begin_check(self) -> None:
+        """Start counting the rounds, and the seconds of the `allowance`, afresh."""
         self.load()
-        self.rounds, self.cut_short, self.allowance = 0, False, share * self.options.timeout
+        self.rounds, self.cut_short = 0, False
         self.extend()
 
     def extend(self) -> None:
-        """Give the policy a new allowance of time, as for confirming or shrinking a failure."""
-        self._deadline = self.process.used + self.allowance
+        """Give the policy its allowance again, as for confirming a suspect."""
+        self._allowed_from = self.process.used
+
+    def wind_up(self) -> None:
+        """Allow one timeout more at most, for improving the witness of a settled failure."""
+        self.allowance = min(self.allowance, self.options.timeout)
+        self.extend()
 
     def _out_of_time(self) -> bool:
-        return self.process.used > self._deadline
+        return self.process.used - self._allowed_from > self.allowance
 
     def _reply(self, loading: bool = False) -> tuple[Any, dict[str, Any] | None]:
         if self._fatal:

@@ -1,8 +1,4 @@
-"""A child process, watched for time and memory.
-
-Time is what the child spends computing or asleep. Waiting for a free core does not count, so a
-busy machine makes no policy look slow.
-"""
+"""A child process, held to limits on time and memory, which never outlives its parent."""
 
 import os
 import pickle
@@ -14,11 +10,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
 import psutil
+
+from .reaper import kill_tree, reaper
+from .usage import Usage
 
 POLL_SECONDS = 0.05
 START_SECONDS = 60.0
@@ -54,7 +53,7 @@ class LostError(Exception):
 
 
 class Process:
-    """One child. `used` is the time that it has spent on requests."""
+    """One child, with whatever it starts."""
 
     def __init__(self, python: str | None, memory: float) -> None:
         self.memory = memory
@@ -66,7 +65,10 @@ class Process:
             env=os.environ | _ENVIRONMENT,
             start_new_session=True,
         )
-        self.used = self._computed = 0.0
+        self._cleanup = ExitStack()
+        self._cleanup.enter_context(reaper("process", self.child.pid))
+        self._cleanup.callback(kill_tree, self.child.pid)
+        self._usage, self._interpreter = Usage(self.child), self.child.pid
         self._replies: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
         self._printed: deque[bytes] = deque(maxlen=8)
         self._readers = [
@@ -74,6 +76,17 @@ class Process:
         ]
         for reader in self._readers:
             reader.start()
+
+    @property
+    def used(self) -> float:
+        """The seconds that the child has spent on requests."""
+        return self._usage.seconds
+
+    def start(self) -> None:
+        """Wait until the interpreter is up. Behind a launcher, it is not the child itself."""
+        (self._interpreter,) = self.receive()
+        if self._interpreter != self.child.pid:
+            self._usage.list_tree()
 
     def _listen(self) -> None:
         with suppress(Exception), cast(IO[bytes], self.child.stdout) as stream:
@@ -117,24 +130,22 @@ class Process:
         try:
             message = self._replies.get(timeout=POLL_SECONDS)
         except queue.Empty:
-            message = ("silence",)
+            # A process that the child forked may hold the pipe open after the child has died.
+            message = ("silence",) if self.child.poll() is None else ("gone",)
         if message[0] == "gone":
             raise LostError(self._cause_of_death())
-        with suppress(psutil.Error), self.child.oneshot():
-            computed = sum(self.child.cpu_times()[:2])
-            asleep = message[0] != "done" and self.child.status() != psutil.STATUS_RUNNING
-            waited = min(time.monotonic() - start, 2 * POLL_SECONDS) if asleep else 0.0
-            self.used += max(computed - self._computed, waited)
-            self._computed = computed
-            if self.child.memory_info().rss > self.memory * GIGABYTE:
-                raise LostError(f"used more than {self.memory:g} GB of memory")
+        self._usage.add(time.monotonic() - start, answered=message[0] == "done")
+        if self._usage.resident > self.memory * GIGABYTE:
+            raise LostError(f"used more than {self.memory:g} GB of memory")
         return message
 
     def _interrupt(self) -> tuple[Any, ...] | None:
         """Raise KeyboardInterrupt in the stuck call, so that the reply tells where it was."""
         start = self.used
         with suppress(LostError, psutil.Error, ValueError):
-            self.child.send_signal(signal.SIGINT)
+            for process in self._usage.tree:
+                if process.pid == self._interpreter:
+                    process.send_signal(signal.SIGINT)
             while self.used - start < GRACE_SECONDS:
                 kind, *reply = self._watch()
                 if kind == "done":
@@ -152,10 +163,7 @@ class Process:
 
     def close(self) -> None:
         """Kill the child and whatever it started."""
-        with suppress(psutil.Error):
-            for process in (*self.child.children(recursive=True), self.child):
-                with suppress(psutil.Error):
-                    process.kill()
+        self._cleanup.close()
         self.child.wait()
         with suppress(OSError):
             self.child.stdin.close()

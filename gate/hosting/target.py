@@ -14,6 +14,8 @@ from typing import Any
 from ...core.errors import InputError
 
 FILE_SUFFIXES = (".py", ".ipynb")
+# One check's games may take this many times the timeout of one call.
+TIMEOUTS_PER_CHECK = 40
 
 
 class Rewards(StrEnum):
@@ -53,6 +55,10 @@ class Options:
                     ast.parse(f"f({text})" if name == "arguments" else f"p.{text}", mode="eval")
                 except SyntaxError as error:
                     raise InputError(f"--{name} {text!r} is not Python: {error.msg}") from None
+
+    @property
+    def check_seconds(self) -> float:
+        return TIMEOUTS_PER_CHECK * self.timeout
 
     def calls(self) -> dict[str, str | None]:
         return {name: getattr(self, name) for name in ("arguments", "setup", "select", "update")}

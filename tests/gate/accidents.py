@@ -93,6 +93,19 @@ class Quadratic(Ucb):
             time.sleep(0.01)
 
 
+class Pauses(Ucb):
+    """Correct, but takes 1.6 s over the 800 rounds of `valid-arms`."""
+
+    def update(self, arm, reward):
+        super().update(arm, reward)
+        time.sleep(0.002)
+
+
+class WrongEarlyAndSlowLate(Quadratic):
+    def select(self):
+        return super().select() if len(self.n) == 2 else 0
+
+
 class WrongAndThenStuck(Ucb):
     """Hangs only in the tiny games with which a witness is shrunk."""
 

@@ -41,6 +41,8 @@ class LocalHost:
     def extend(self):
         pass
 
+    wind_up = extend
+
     def play(self, episodes):
         runs = []
         for episode in episodes:

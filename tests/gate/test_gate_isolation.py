@@ -78,19 +78,6 @@ def test_fractions_are_withheld_on_request(gated):
     assert all(result.as_expected for result in gated(target, only=only, rewards="binary").values())
 
 
-def test_a_slow_policy_is_judged_on_what_it_played(gated):
-    result = gated("accidents.py:Quadratic", only=["long-run"], timeout=1)["long-run"]
-    assert result.verdict == "pass"
-    assert result.details["cut_short"]
-    assert 12_000 < result.details["rounds"] < 100_000
-
-
-def test_a_policy_too_slow_to_judge_does_not_pass(gated):
-    result = gated("accidents.py:Dawdles", only=["valid-arms"], timeout=0.5)["valid-arms"]
-    assert result.verdict == "error"
-    assert "too slow" in result.summary
-
-
 @pytest.mark.parametrize(
     ("name", "spec", "failing"),
     [
