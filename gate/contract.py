@@ -19,7 +19,10 @@ ARM_COUNTS = (2, 3, 4, 5, 8, 9, 10, 16, 17, 32, 33, 64)
 def loads(trial: Trial) -> Finding:
     """The policy can be imported and built, and has the two methods."""
     trial.host.play_all([Episode(100, 0, tables.constants([0, 0]))])
-    return Finding(Verdict.PASS, f"imported, and built with ({trial.host.load()})")
+    summary, doubt = f"imported, and built with ({trial.host.load()})", trial.host.doubt
+    if doubt:
+        return Finding(Verdict.PASS, f"{summary}; {doubt}", details={"doubt": doubt})
+    return Finding(Verdict.PASS, summary)
 
 
 def valid_arms(trial: Trial) -> Finding:

@@ -110,7 +110,7 @@ class Examination:
 
     def result(self, name: str, context: Context) -> Result:
         """Run one check. Its seeds depend on its name alone, so that any frontend can replay it."""
-        finding = self._finding(name, replace(context, id=name))
+        finding = self.unless_in_doubt(self._finding(name, replace(context, id=name)))
         settings = context.settings
         words = ["--as", self.spec, *self.options.flags(), "--only", name]
         words += ["--seed", str(settings.seed), "--profile", settings.profile]
@@ -146,6 +146,18 @@ class Examination:
         except OutOfTimeError:
             return self.unfinished()
         return self.unfinished() if finding.verdict is Verdict.PASS and host.cut_short else finding
+
+    def unless_in_doubt(self, finding: Finding) -> Finding:
+        """Turn a failure into an error, if the wrong part of a notebook may have been run."""
+        if finding.verdict is not Verdict.FAIL or not self.target.is_notebook:
+            return finding
+        doubt = self.host.doubt
+        if "raised NameError" in finding.summary:
+            doubt = doubt or "it needs a name that nothing which was run defines"
+        if not doubt:
+            return finding
+        summary = f"the notebook cannot be judged, since {doubt}; as it was run, {finding.summary}"
+        return Finding(Verdict.ERROR, summary)
 
     def unfinished(self) -> Finding:
         """Return the finding of a check that ran out of time before it found a fault."""

@@ -36,6 +36,7 @@ def _grade(file: str, name: str, spec: str, options: Options, context: Context) 
     details |= {"behaves_as": fits[0]} if fits else {}
     if not failures:
         summary = f"passes all {len(CHECKS)} checks as {examination.spec}"
+        summary += "".join(f"; {r.details['doubt']}" for r in results if "doubt" in r.details)
         return Result(file, Verdict.PASS, summary, details=details)
     # A fault settles the grade, even if an earlier check was cut short.
     first = min(failures, key=lambda result: result.verdict is Verdict.UNCHECKED)

@@ -36,7 +36,7 @@ def judge(
     n_checks = n_policies * len(CHECKS)
     if examination.spec != AUTO:
         return examination.run(names, settings, n_checks, on_result)
-    found = _recognition(examination, settings)
+    found = examination.unless_in_doubt(_recognition(examination, settings))
     spec, results = found.details.get("behaves_as"), list[Result]()
     for _ in range(MOST_FITS):
         if not spec:

@@ -30,18 +30,22 @@ def global_generators() -> list[object]:
 
 
 def load(
-    place: str, name: str, pickled: tuple[bytes, list[str], dict[str, Any]] | None
-) -> tuple[Any, dict[str, Any]]:
-    """Return the factory, and the names of its module for `--arguments` to use."""
+    place: str,
+    name: str,
+    pickled: tuple[bytes, list[str], dict[str, Any]] | None,
+    cells: list[tuple[int, int, str]] | None,
+) -> tuple[Any, dict[str, Any], str | None]:
+    """Return the factory, its module's names for `--arguments`, and any doubt about a notebook."""
     if pickled:
-        return _unpickled(*pickled), {}
-    if place.endswith((".py", ".ipynb")) and not Path(place).read_bytes().strip():
+        return _unpickled(*pickled), {}, None
+    is_file, doubt = place.lower().endswith((".py", ".ipynb")), None
+    if is_file and not Path(place).read_bytes().strip():
         raise MissingError(f"is empty, so it defines no `{name}`")
-    if place.endswith(".ipynb"):
+    if cells is not None:
         module = _new_module(Path(place))
-        run_notebook(Path(place), name.partition(".")[0], vars(module))
+        doubt = run_notebook(Path(place), cells, name.partition(".")[0], vars(module))
     else:
-        module = _file(Path(place)) if place.endswith(".py") else _module(place)
+        module = _file(Path(place)) if is_file else _module(place)
     found: Any = module
     for part in name.split("."):
         if not hasattr(found, part):
@@ -51,7 +55,7 @@ def load(
         found = getattr(found, part)
     if not callable(found):
         raise MissingError(f"defines `{name}`, but as neither a class nor a function")
-    return found, vars(module)
+    return found, vars(module), doubt
 
 
 def _new_module(path: Path) -> ModuleType:

@@ -1,95 +1,199 @@
-"""Running the part of a notebook that one name depends on, and none of its experiments."""
+"""Running the part of a notebook that one name depends on, and none of its experiments.
+
+Which part that is cannot always be known. So the run comes with a doubt, where there is reason for
+one, and the parent then reports a failure as an error.
+"""
 
 from __future__ import annotations
 
 import ast
-import json
+import builtins
 import re
-import symtable
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-_MAGIC = re.compile(r"^([ \t]*)(?:[%!?].*|[\w.]+\?+|\w+ *= *[%!].*)$", re.MULTILINE)
-_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
+from .magics import Magics
+from .statements import DEFINITIONS, Statement, root, words
+
+# Whatever uses one of these may change any global name.
+_OPAQUE = {"exec", "globals"}
+# What IPython adds to the built-in names.
+_PROVIDED = {"display": lambda *shown, **options: None, "get_ipython": lambda: None}
 
 
-class Statement:
-    """A top-level statement, with the global names that it reads, binds and alters."""
+class Notebook:
+    """The statements, each with the names that it `writes`, and the `experiments` among them.
 
-    def __init__(self, node: ast.stmt, cell: str) -> None:
-        self.node, self.cell = node, cell
-        starred = isinstance(node, ast.ImportFrom) and node.names[0].name == "*"
-        self.always = starred or getattr(node, "module", None) == "__future__"
-        table = symtable.symtable(ast.unparse(node), cell, "exec")
-        symbols = table.get_symbols()
-        self.imports = {s.get_name() for s in symbols if s.is_imported()}
-        self.binds = self.imports | {s.get_name() for s in symbols if s.is_assigned()}
-        self.reads = set(_globals_read(table))
-        self.alters = {name for part in _altered(node) if (name := _root(part))}
+    An experiment is a statement that builds the policy `name`, uses the results of one that did,
+    or sweeps a setting in a loop.
+    """
 
-
-def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:
-    for symbol in table.get_symbols():
-        if symbol.is_global() and symbol.is_referenced():
-            yield symbol.get_name()
-    for child in table.get_children():
-        yield from _globals_read(child)
-
-
-def _altered(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield x for `x.a = …`, `x[i] = …`, `x.f(…)`, `setattr(x, …)` and `@patch(x) def …`."""
-    if isinstance(node, _DEFINITIONS):
-        for decorator in node.decorator_list:
-            yield from getattr(decorator, "args", ())
-        return
-    if isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.ctx, ast.Store):
-        yield node
-    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-        if isinstance(node.value.func, ast.Attribute):
-            yield node.value.func
-        elif _root(node.value.func) == "setattr":
-            yield from node.value.args[:1]
-    for child in ast.iter_child_nodes(node):
-        yield from _altered(child)
-
-
-def _root(node: ast.AST) -> str | None:
-    while isinstance(node, (ast.Attribute, ast.Subscript)):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else None
-
-
-def _statements(path: Path, name: str) -> Iterator[Statement]:
-    """Yield the statements in order. A cell that does not parse matters if it defines `name`."""
-    for number, cell in enumerate(json.loads(path.read_text("utf-8-sig"))["cells"], start=1):
-        if cell["cell_type"] != "code":
-            continue
-        source, label = "".join(cell["source"]), f"{path}:cell {number}"
-        try:
+    def __init__(self, path: Path, cells: list[tuple[int, int, str]], name: str) -> None:
+        self.name, self.magics = name, Magics()
+        self.statements: list[Statement] = []
+        self.broken: dict[int, str] = {}
+        for number, execution_count, source in cells:
+            label = f"{path}:cell {number}"
             try:
-                tree = ast.parse(source, label)
-            except SyntaxError:
-                tree = ast.parse(_MAGIC.sub(r"\1pass", source), label)
-            yield from [Statement(node, label) for node in tree.body]
-        except SyntaxError:
-            if re.search(rf"^(class|def) +{re.escape(name)}\b", source, re.MULTILINE):
-                raise
+                nodes = self.magics.visit(ast.parse(source, label)).body
+                self.statements += [Statement(node, label, execution_count) for node in nodes]
+            except (SyntaxError, ValueError):
+                if re.search(rf"^\s*(class|def) +{re.escape(name)}\b", source, re.MULTILINE):
+                    raise
+                self.broken[number] = source
+        files = [*map(Path, self.magics.files), *path.parent.iterdir()]
+        own = {file.stem for file in files if file.suffix in (".py", "")}
+        # A call such as `plt.plot()` alters nothing that matters. One on a module of its own may.
+        self.libraries = {
+            imported
+            for statement in self.statements
+            for imported in statement.imports
+            if not own & words(ast.unparse(statement.node))
+        }
+        self.writes: dict[Statement, set[str]] = {}
+        self.reaches: dict[Statement, set[str]] = {}
+        self.experiments: set[Statement] = set()
+        self._binders: dict[str, Statement] = {}
+        for statement in self.statements:
+            self._follow(statement)
+            self._binders.update(dict.fromkeys(statement.binds, statement))
+
+    def _reached(self, names: set[str], avoiding: str | None = None) -> set[str]:
+        """Return the names, with all that their present values were made from or may call."""
+        reached, waiting = set(), list(names)
+        while waiting:
+            name = waiting.pop()
+            if name not in reached and name != avoiding:
+                reached.add(name)
+                waiting += self._binders[name].reads if name in self._binders else ()
+        return reached
+
+    def _follow(self, statement: Statement) -> None:
+        """Work out what the statement writes, also through the functions and aliases it uses."""
+        binders = self._binders
+        self.reaches[statement] = reached = self._reached(statement.names_used())
+        handed = [
+            argument
+            for call in statement.calls
+            if isinstance(call.func, ast.Name) and call.func.id in binders
+            for argument in binders[call.func.id].altered_arguments(call)
+        ]
+        if self._is_experiment(statement, handed):
+            self.experiments.add(statement)
+            reached = reached - {
+                self.name
+            }  # What the policy does as it plays is the gate's to see.
+        stores = statement.stores | {name for name in map(root, handed) if name}
+        method_calls = set(statement.method_calls)
+        for name in reached & binders.keys() if statement.runs_code else ():
+            stores |= binders[name].deferred
+            method_calls |= binders[name].deferred_calls
+        altered = stores | method_calls - self.libraries
+        for name in list(altered):
+            if alias := statement if name in statement.binds else binders.get(name):
+                altered |= alias.aliased() - self.libraries
+        self.writes[statement] = statement.binds | altered
+
+    def _is_experiment(self, statement: Statement, handed: list[ast.expr]) -> bool:
+        node, binders = statement.node, self._binders
+        if isinstance(node, ast.For):
+            swept = words(ast.unparse(node.target)) & binders.keys()
+            if any(not isinstance(binders[name].node, ast.For) for name in swept):
+                return True
+        if isinstance(node, DEFINITIONS) or self.name in statement.binds:
+            return False
+        used = statement.names_used()
+        if any(binders.get(name) in self.experiments for name in used - statement.binds):
+            return True
+        called = {name for call in statement.calls if (name := root(call.func))}
+        helpers = [binders[n] for n in self._reached(called, avoiding=self.name) if n in binders]
+        code = [*statement.executed, *(part for h in helpers for part in ast.walk(h.node))]
+        return bool(called) and _builds(self.name, [part for part in code if part not in handed])
+
+    def needed(self) -> tuple[list[Statement], set[str]]:
+        """Return the statements to run, and the names that they and the policy read."""
+        candidates = [s for s in self.statements if s not in self.experiments]
+        names: set[str] = set()
+        grown, kept = {self.name}, []
+        while grown != names:
+            names = grown
+            kept = [s for s in candidates if names & self.writes[s] or self._may_matter(s)]
+            grown = names.union(*(statement.reads for statement in kept))
+        return kept, names
+
+    def _may_matter(self, statement: Statement) -> bool:
+        """Whether it may bind any name, or changes how later statements compile or import."""
+        for node in statement.executed:
+            if isinstance(node, ast.ImportFrom):
+                if node.names[0].name == "*" or node.module == "__future__":
+                    return True
+            elif isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.path":
+                return True
+        return self._is_opaque(statement)
+
+    def _is_opaque(self, statement: Statement) -> bool:
+        return statement.runs_code and bool(self.reaches[statement] & _OPAQUE)
+
+    def doubt(self, kept: list[Statement], names: set[str]) -> str | None:
+        """Return a reason why running `kept` may not give the policy that the author had."""
+        latest: dict[str, Statement] = {}
+        in_use: set[str] = set()
+        for statement in self.statements:
+            place, defines = statement.place, isinstance(statement.node, DEFINITIONS)
+            if self._is_opaque(statement):
+                return f"{place} runs code that may set any name"
+            for name in sorted(self.writes[statement] & names - statement.imports):
+                if statement in self.experiments:
+                    return f"{place} changes `{name}`, but was skipped as an experiment"
+                earlier, latest[name] = latest.get(name), statement
+                if earlier and name in in_use and not defines:
+                    return f"{place} changes `{name}`, perhaps only for an experiment"
+                if earlier and 0 < statement.execution_count < earlier.execution_count:
+                    return f"{earlier.place} and {place} both set `{name}`, and ran out of order"
+            if statement in self.experiments:
+                in_use |= self.reaches[statement]
+            elif self.name in statement.binds:
+                in_use |= self._reached(statement.reads) - {self.name}
+        return self._doubt_about_text(kept, names)
+
+    def _doubt_about_text(self, kept: list[Statement], names: set[str]) -> str | None:
+        """Look at what could not be read as Python."""
+        own = names - self.libraries - set(vars(builtins))
+        for number, source in self.broken.items():
+            for name in sorted(own):
+                if re.search(rf"^\s*((class|def) +{name}\b|{name}\b.*=)", source, re.MULTILINE):
+                    return f"cell {number} sets `{name}`, but is not valid Python"
+        for magic, given in self.magics.unknown.items():
+            if given & own or magic in ("run", "load"):
+                return f"the magic %{magic} was not run"
+        code = "\n".join(ast.unparse(statement.node) for statement in kept)
+        for file in self.magics.files:
+            if Path(file).name in code:
+                return f"the cell that writes {file} was not run"
+        return None
 
 
-def run_notebook(path: Path, name: str, namespace: dict[str, Any]) -> None:
-    """Run, in order, the statements that bind or alter `name` or whatever those read."""
-    statements = list(_statements(path, name))
-    modules = {module for statement in statements for module in statement.imports}
-    needed: set[str] = set()
-    grown, kept = {name}, []
-    while grown != needed:
-        needed = grown
-        kept = [s for s in statements if s.always or needed & (s.binds | s.alters - modules)]
-        grown = needed.union(*(statement.reads for statement in kept))
+def _builds(name: str, code: list[ast.AST]) -> bool:
+    """Whether the code calls `name` or passes it on, as opposed to only adjusting it."""
+    adjusted = {getattr(node, "value", None) for node in code if isinstance(node, ast.Attribute)}
+    for node in code:
+        if isinstance(node, ast.Call) and root(node.func) == "setattr":
+            adjusted.update(node.args[:1])
+    return any(isinstance(n, ast.Name) and n.id == name and n not in adjusted for n in code)
+
+
+def run_notebook(
+    path: Path, cells: list[tuple[int, int, str]], name: str, namespace: dict[str, Any]
+) -> str | None:
+    """Run, in order, the statements that `name` depends on, and return any doubt about them."""
+    notebook = Notebook(path, cells, name)
+    kept, names = notebook.needed()
+    notebook.magics.offer_modules()
+    namespace.update(_PROVIDED, __name__="__main__")
     flags = 0
     for statement in kept:
         tree = ast.Module([statement.node], [])
         code = compile(tree, statement.cell, "exec", flags, dont_inherit=True)
         flags |= code.co_flags & annotations.compiler_flag
         exec(code, namespace)
+    return notebook.doubt(kept, names)

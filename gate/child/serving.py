@@ -65,13 +65,13 @@ class Server:
 
     def load(self, target: dict[str, Any], calls: dict[str, Any]) -> tuple[Any, Any]:
         try:
-            factory, names = load(**target)
+            factory, names, doubt = load(**target)
             self.player.maker = Maker(factory, names, **calls)
         except BaseException as error:
             with suppress(Exception):
                 sys.stdout.flush()
             return None, {**describe(error), "missing": isinstance(error, MissingError)}
-        return self.player.maker.call, None
+        return (self.player.maker.call, doubt), None
 
     def play(self, episodes: list[dict[str, Any]]) -> tuple[Any, Any]:
         """Return each episode's history up to the first mishap, and that mishap."""

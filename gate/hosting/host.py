@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ..games.episodes import Episode, Run
+from .cells import NotebookError
 from .process import LostError, Process
 from .target import Options, Target
 
@@ -34,15 +35,23 @@ class OutOfTimeError(Exception):
 
 
 class Host:
-    """Starts the child at once, so that it loads while the parent prepares."""
+    """Starts the child at once, so that it loads while the parent prepares.
+
+    `doubt` says why the part of a notebook that was run may not be the policy that its author had.
+    """
 
     def __init__(self, target: Target, options: Options) -> None:
         self.options = options
-        message = target.message()
-        self.process = Process(options.python, options.memory)
-        self.process.send("load", message, options.calls())
         self._arguments: str | None = None
         self._fatal: dict[str, Any] | None = None
+        self.doubt: str | None = None
+        try:
+            message = target.message()
+        except NotebookError as error:
+            message, self._fatal = None, {"cause": str(error), "location": None}
+        self.process = Process(options.python, options.memory)
+        if message:
+            self.process.send("load", message, options.calls())
         self._started, self._allowed_from = False, 0.0
         self.rounds, self.cut_short = 0, False
         self.allowance = options.check_seconds
@@ -61,9 +70,10 @@ class Host:
         """Wait until the policy is imported, and return the arguments that it is built with."""
         if self._arguments is None:
             self.start()
-            self._arguments, mishap = self._reply(loading=True)
+            loaded, mishap = self._reply(loading=True)
             if mishap:
                 raise MishapError("loading", **mishap | self._last_words(mishap["location"]))
+            self._arguments, self.doubt = loaded
         return str(self._arguments)
 
     def begin_check(self) -> None:

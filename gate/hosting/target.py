@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
+from .cells import read_cells
 
 FILE_SUFFIXES = (".py", ".ipynb")
 # One check's games may take this many times the timeout of one call.
@@ -83,7 +84,7 @@ class Target:
         place, _, name = text.rpartition(":")
         if not (place and _is_dotted(name)):
             raise InputError(f"a target is file.py:Name or package.module:Name, not {text!r}")
-        if place.endswith(FILE_SUFFIXES) or not _is_dotted(place):
+        if place.lower().endswith(FILE_SUFFIXES) or not _is_dotted(place):
             return cls.in_file(place, name)
         return cls(place, name)
 
@@ -93,7 +94,7 @@ class Target:
             raise InputError("this is a folder, where a .py or .ipynb file was expected", file)
         if not Path(file).is_file():
             raise InputError("no such file", file)
-        if not file.endswith(FILE_SUFFIXES):
+        if not file.lower().endswith(FILE_SUFFIXES):
             raise InputError("a policy is read from a .py or .ipynb file", file)
         return cls(file, name)
 
@@ -111,6 +112,10 @@ class Target:
         place = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
         return cls(str(place), name, policy)
 
+    @property
+    def is_notebook(self) -> bool:
+        return self.factory is None and self.place.lower().endswith(".ipynb")
+
     def command(self, *words: str) -> str | None:
         """Return the `regretcheck gate` command for this target, if it has a name to give."""
         if not _is_dotted(self.name) or self.place == "<unknown>":
@@ -120,7 +125,8 @@ class Target:
     def message(self) -> dict[str, Any]:
         """Return the arguments of the child's `load`."""
         pickled = _pickled(self.factory) if self.factory else None
-        return {"place": self.place, "name": self.name, "pickled": pickled}
+        cells = read_cells(Path(self.place)) if self.is_notebook else None
+        return {"place": self.place, "name": self.name, "pickled": pickled, "cells": cells}
 
 
 def _is_dotted(text: str) -> bool:

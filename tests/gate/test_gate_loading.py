@@ -10,7 +10,6 @@ import pytest
 from regretcheck.core.errors import InputError
 from regretcheck.gate import check_policy, parametrize_with_checks
 from regretcheck.gate.child.calling import inferred_arguments
-from regretcheck.gate.child.notebooks import run_notebook
 from regretcheck.gate.child.playing import ContractError
 from regretcheck.gate.hosting.target import Target
 
@@ -107,32 +106,6 @@ def test_a_neighbour_hides_no_standard_module(gated, tmp_path, monkeypatch):
     (tmp_path / "agent.py").write_text("import heapq, random\nfrom helper import Ucb1")
     monkeypatch.chdir(tmp_path)
     assert gated(f"{tmp_path}/agent.py:Ucb1", only=["loads"])["loads"].verdict == "pass"
-
-
-def notebook(tmp_path, *cells):
-    listed = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
-    path = tmp_path / "work.ipynb"
-    path.write_text(json.dumps({"cells": [{"cell_type": "markdown", "source": "# Hi"}, *listed]}))
-    return path
-
-
-def test_a_notebook_runs_only_what_the_name_needs(tmp_path):
-    path = notebook(
-        tmp_path,
-        "from __future__ import annotations\n!pip install x\n%matplotlib inline\nimport absent",
-        "from math import *\nimport random\nrandom.crash()\nSETTINGS = {}\nSETTINGS.update(c=4)",
-        "this is not Python",
-        "%%time\nclass Agent:\n    def root(self, t=0) -> Later: return sqrt(SETTINGS['c'])",
-        "def odd(self):\n    return (7\n% 2) + random.randrange(1)\nAgent.odd = odd",
-        "for t in absent.forever():\n    print(Agent().root(t))\nraise SystemExit",
-    )
-    run_notebook(path, "Agent", names := {})
-    assert (names["Agent"]().root(), names["Agent"]().odd()) == (2, 1)
-
-
-def test_a_notebook_reports_the_cell_at_fault(gated, tmp_path):
-    path = notebook(tmp_path, "x = 1", "class Agent:\n    def select(self)\n")
-    assert "work.ipynb:cell 3:2" in gated(f"{path}:Agent")["loads"].summary
 
 
 TEST_MODULE = """

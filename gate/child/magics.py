@@ -1,0 +1,103 @@
+"""What IPython's magics do to a notebook's names, without IPython.
+
+The parent has turned each magic into a call on `get_ipython()`. Most have no bearing on a policy,
+and are dropped.
+"""
+
+from __future__ import annotations
+
+import ast
+import shlex
+import sys
+from importlib.machinery import ModuleSpec
+from pathlib import PurePath
+from types import ModuleType
+from typing import Any
+
+from .statements import words
+
+# Cell magics whose body is another language, or runs in another process.
+_ELSEWHERE = words("bash sh script python python3 html HTML javascript js latex markdown svg")
+# Line magics that show or time something, and bind no name.
+_SHOWING = words("timeit prun lprun memit pinfo pinfo2 psource pdef pdoc who whos pip conda")
+_PYLAB = "import numpy\nimport numpy as np\nfrom numpy import *\nfrom numpy.random import *"
+_RUN = "globals().update(__import__('runpy').run_path({!r}, globals()), __name__=__name__)"
+
+
+class Magics(ast.NodeTransformer):
+    """Replaces the magics of a notebook's cells, in order, with Python.
+
+    `files` holds what `%%writefile` wrote. `unknown` has the words given to each magic whose effect
+    is not known, which may be names that it changes.
+    """
+
+    def __init__(self) -> None:
+        self.files: dict[str, str] = {}
+        self.unknown: dict[str, set[str]] = {}
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        magic = _magic(node.value)
+        if magic is None:
+            return self.generic_visit(node)
+        return _placed(ast.parse(self._python(*magic) or "pass"), node).body
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        """Replace a magic whose value is used, as in `x = %time f()`."""
+        magic = _magic(node)
+        if magic is None:
+            return self.generic_visit(node)
+        python = magic[1] if magic[0] == "time" else "__value_of_a_magic__"
+        return _placed(ast.parse(python.strip(), mode="eval"), node).body
+
+    def _python(self, name: str, line: str, body: str = "") -> str:
+        if name == "time":
+            return line.strip()
+        if name == "pylab":
+            return _PYLAB
+        if name == "run" and (file := _file_in(line)).endswith(".py"):
+            return _RUN.format(file)
+        if name in ("writefile", "file"):
+            file, appends = _file_in(line), {"-a", "--append"} & set(line.split())
+            self.files[file] = (self.files.get(file, "") if appends else "") + body
+        elif name not in _ELSEWHERE | _SHOWING | {"!"}:
+            self.unknown.setdefault(name, set()).update(words(f"{line} {body}"))
+        return ""
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        """Import a module that a cell wrote, without writing over a file of the user's."""
+        loader: Any = self
+        return ModuleSpec(name, loader) if f"{name}.py" in self.files else None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        file = f"{module.__name__}.py"
+        exec(compile(self.files[file], file, "exec", dont_inherit=True), vars(module))
+
+    def offer_modules(self) -> None:
+        if self.files:
+            finder: Any = self
+            sys.meta_path.insert(0, finder)
+
+
+def _magic(node: ast.AST) -> list[str] | None:
+    """Return a magic's name, its line and any body. The name of a shell command is "!"."""
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
+        return None
+    texts = [str(a.value) for a in node.args if isinstance(a, ast.Constant)]
+    if ast.unparse(node.func.value) != "get_ipython()":
+        return None
+    is_magic = node.func.attr in ("run_line_magic", "run_cell_magic") and len(texts) >= 2
+    return texts[:3] if is_magic else ["!", ""]
+
+
+def _file_in(line: str) -> str:
+    names = [word for word in shlex.split(line) if not word.startswith("-")]
+    return str(PurePath(names[0])) if names else ""
+
+
+def _placed(tree: Any, at: ast.AST) -> Any:
+    for node in ast.walk(tree):
+        ast.copy_location(node, at)
+    return tree
