@@ -1,5 +1,6 @@
 """The options that say how to call and judge a policy, shared by `gate` and `grade`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -59,6 +60,14 @@ Timeout = Annotated[
 ]
 Memory = Annotated[
     float, typer.Option("--memory", metavar="GB", help="The most memory that the policy may use.")
+]
+Copies = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--copy",
+        metavar="PATH",
+        help="Put this file or folder in the temporary copy in which the policy runs. Repeatable.",
+    ),
 ]
 Python = Annotated[
     str | None,

@@ -1,6 +1,8 @@
 """`regretcheck gate`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +10,7 @@ import typer
 from ...core.results import Result
 from ...core.settings import DEFAULT_SEED, Profile, Settings
 from ...gate.examination import CHECKS
-from ...gate.hosting.target import Options, Target
+from ...gate.hosting.target import Options, Target, split_target
 from ...gate.judging import gate as run_gate
 from .. import policy_options as policy
 from ..finishing import finish
@@ -34,6 +36,7 @@ def gate(
     timeout: policy.Timeout = DEFAULTS.timeout,
     memory: policy.Memory = DEFAULTS.memory,
     python: policy.Python = None,
+    copy: policy.Copies = None,
     only: Annotated[
         list[str] | None,
         typer.Option("--only", metavar="CHECK", help=f"Run only: {', '.join(CHECKS)}."),
@@ -57,9 +60,25 @@ def gate(
     """
     settings = Settings(seed, profile, jobs)
     options = Options(select, update, arguments, setup, rewards, tolerance, timeout, memory, python)
-    with progress("Gating", len(only or CHECKS)) as advance:
-        results = run_gate(Target.parse(target), spec, options, settings, only or (), advance)
+    with _located(target, copy) as found, progress("Gating", len(only or CHECKS)) as advance:
+        results = run_gate(found, spec, options, settings, only or (), advance)
     finish(results, settings, json, report, show=_print_those_run)
+
+
+@contextmanager
+def _located(target: str, paths: Sequence[Path] | None) -> Iterator[Target]:
+    """Give the target where it stands or, if there are paths to copy, as `grade` runs it."""
+    if not paths:
+        yield Target.parse(target)
+        return
+    from ...gate.hosting.archives import Tree
+    from ...gate.hosting.copies import Layout
+
+    file, name = split_target(target)
+    with Tree() as tree:
+        tree.require(paths)
+        with Layout.of(tree, file, paths).copied(name) as copied:
+            yield copied
 
 
 def _print_those_run(results: Sequence[Result]) -> None:

@@ -33,19 +33,22 @@ def load(
     place: str,
     name: str,
     pickled: tuple[bytes, list[str], dict[str, Any]] | None,
+    content: bytes | None,
     cells: list[tuple[int, int, str]] | None,
+    folders: list[str],
 ) -> tuple[Any, dict[str, Any], str | None]:
     """Return the factory, its module's names for `--arguments`, and any doubt about a notebook."""
     if pickled:
         return _unpickled(*pickled), {}, None
-    is_file, doubt = place.lower().endswith((".py", ".ipynb")), None
-    if is_file and not Path(place).read_bytes().strip():
+    sys.path += folders
+    doubt = None
+    if content is not None and not content.strip():
         raise MissingError(f"is empty, so it defines no `{name}`")
     if cells is not None:
         module = _new_module(Path(place))
         doubt = run_notebook(Path(place), cells, name.partition(".")[0], vars(module))
     else:
-        module = _file(Path(place)) if is_file else _module(place)
+        module = _module(place) if content is None else _file(Path(place), content)
     found: Any = module
     for part in name.split("."):
         if not hasattr(found, part):
@@ -67,7 +70,7 @@ def _new_module(path: Path) -> ModuleType:
     return module
 
 
-def _file(path: Path) -> ModuleType:
+def _file(path: Path, content: bytes) -> ModuleType:
     root = path.resolve().parent
     while (root / "__init__.py").is_file():
         root = root.parent
@@ -77,7 +80,7 @@ def _file(path: Path) -> ModuleType:
         module.__package__ = ".".join(package)
     else:
         sys.path.append(str(Path.cwd()))
-    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+    exec(compile(content, str(path), "exec", dont_inherit=True), vars(module))
     return module
 
 

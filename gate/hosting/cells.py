@@ -5,7 +5,6 @@ This happens in the parent, since the child's interpreter need not have IPython.
 
 import ast
 import json
-from pathlib import Path
 
 # Cell magics that run their body as Python, in the notebook's own namespace.
 RUN_THEIR_BODY = ("time", "capture", "prun")
@@ -16,10 +15,10 @@ class NotebookError(Exception):
     """The file is not a notebook, or is a damaged one."""
 
 
-def read_cells(path: Path) -> list[tuple[int, int, str]]:
+def read_cells(content: bytes) -> list[tuple[int, int, str]]:
     """Return each code cell's number, its execution count or 0, and its Python."""
     try:
-        cells = json.loads(text)["cells"] if (text := path.read_bytes().strip()) else []
+        cells = json.loads(content)["cells"] if content.strip() else []
         return [
             (number, cell.get("execution_count") or 0, _as_python("".join(cell["source"])))
             for number, cell in enumerate(cells, start=1)

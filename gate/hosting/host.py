@@ -41,15 +41,16 @@ class Host:
     """
 
     def __init__(self, target: Target, options: Options) -> None:
-        self.options = options
+        self.target, self.options = target, options
         self._arguments: str | None = None
         self._fatal: dict[str, Any] | None = None
         self.doubt: str | None = None
         try:
             message = target.message()
-        except NotebookError as error:
+        except (NotebookError, OSError) as error:
             message, self._fatal = None, {"cause": str(error), "location": None}
-        self.process = Process(options.python, options.memory)
+        folder = target.copy.file.parent if target.copy else None
+        self.process = Process(options.python, options.memory, folder)
         if message:
             self.process.send("load", message, options.calls())
         self._started, self._allowed_from = False, 0.0
@@ -72,7 +73,8 @@ class Host:
             self.start()
             loaded, mishap = self._reply(loading=True)
             if mishap:
-                raise MishapError("loading", **mishap | self._last_words(mishap["location"]))
+                words = self._last_words(mishap["location"])
+                raise self._error({"call": "loading"} | mishap | words)
             self._arguments, self.doubt = loaded
         return str(self._arguments)
 
@@ -107,6 +109,11 @@ class Host:
             self._fatal = mishap = mishap | self._last_words(mishap["location"])
         return value, mishap
 
+    def _error(self, mishap: dict[str, Any]) -> MishapError:
+        for key in {"cause", "location", "printed"} & mishap.keys():
+            mishap[key] = mishap[key] and self.target.with_own_paths(mishap[key])
+        return MishapError(**mishap)
+
     def _last_words(self, location: str | None) -> dict[str, Any]:
         """End the child, and return its output and, after a fatal signal, its line."""
         self.process.close()
@@ -134,7 +141,7 @@ class Host:
         ]
         if mishap:
             known: dict[str, Any] = {"call": "the policy", "run": runs[-1] if runs else None}
-            raise MishapError(**known | mishap)
+            raise self._error(known | mishap)
         self.rounds += sum(map(len, runs))
         self.cut_short |= not _complete(runs, episodes)
         return runs

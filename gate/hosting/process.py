@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import shutil
 import signal
 import subprocess
 import sys
@@ -44,6 +45,17 @@ _ENVIRONMENT = {
 }
 
 
+def _environment(folder: Path | None) -> dict[str, str]:
+    """Return the child's variables. In a folder of its own, it cannot import the user's files."""
+    variables = os.environ | _ENVIRONMENT
+    if folder:
+        entries = variables.get("PYTHONPATH", "").split(os.pathsep)
+        # Some systems install packages through PYTHONPATH, and the child cannot start without it.
+        installed = [entry for entry in entries if Path(entry).name == "site-packages"]
+        variables |= {"PYTHONPATH": os.pathsep.join(installed), "PWD": str(folder)}
+    return variables
+
+
 class LostError(Exception):
     """The child died or had to be killed. `reply` is what it said when it was interrupted."""
 
@@ -53,16 +65,18 @@ class LostError(Exception):
 
 
 class Process:
-    """One child, with whatever it starts."""
+    """One child, with whatever it starts. Given a `folder`, it works there and not in ours."""
 
-    def __init__(self, python: str | None, memory: float) -> None:
+    def __init__(self, python: str | None, memory: float, folder: Path | None = None) -> None:
         self.memory = memory
+        program = Path(shutil.which(python) or python).absolute() if python else sys.executable
         self.child = psutil.Popen(
-            [python or sys.executable, "-c", _BOOTSTRAP, str(Path(__file__).parents[1] / "child")],
+            [program, "-c", _BOOTSTRAP, str(Path(__file__).parents[1] / "child")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
+            cwd=folder,
+            env=_environment(folder),
             start_new_session=True,
         )
         self._cleanup = ExitStack()

@@ -2,6 +2,7 @@
 
 import ast
 import io
+import os
 import shlex
 import shutil
 import sys
@@ -71,19 +72,34 @@ class Options:
 
 
 @dataclass(frozen=True)
+class Copy:
+    """A policy's `file` in the temporary folder `root`, which was filled from `paths`.
+
+    The file's `content` is read from the original, so that a full disk does not stop its grading.
+    """
+
+    root: Path
+    file: Path
+    paths: tuple[str, ...]
+    content: bytes
+
+
+@dataclass(frozen=True)
 class Target:
-    """The factory `name` in a file or module, or else a live `factory` that was defined there."""
+    """The factory `name` in a file or module, or else a live `factory` that was defined there.
+
+    With a `copy`, that is what runs, and `place` is only shown.
+    """
 
     place: str
     name: str
     factory: Callable[..., Any] | None = None
+    copy: Copy | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Target":
         """Read `file.py:Name`, `notebook.ipynb:Name` or `package.module:Name`."""
-        place, _, name = text.rpartition(":")
-        if not (place and _is_dotted(name)):
-            raise InputError(f"a target is file.py:Name or package.module:Name, not {text!r}")
+        place, name = split_target(text)
         if place.lower().endswith(FILE_SUFFIXES) or not _is_dotted(place):
             return cls.in_file(place, name)
         return cls(place, name)
@@ -113,20 +129,60 @@ class Target:
         return cls(str(place), name, policy)
 
     @property
+    def source(self) -> str:
+        """The file or module that the child loads."""
+        return str(self.copy.file) if self.copy else self.place
+
+    @property
     def is_notebook(self) -> bool:
-        return self.factory is None and self.place.lower().endswith(".ipynb")
+        return self.factory is None and self.source.lower().endswith(".ipynb")
 
     def command(self, *words: str) -> str | None:
         """Return the `regretcheck gate` command for this target, if it has a name to give."""
         if not _is_dotted(self.name) or self.place == "<unknown>":
             return None
-        return shlex.join(["regretcheck", "gate", f"{self.place}:{self.name}", *words])
+        for path in self.copy.paths if self.copy else ():
+            words += ("--copy", _as_argument(path))
+        return shlex.join(
+            ["regretcheck", "gate", f"{_as_argument(self.place)}:{self.name}", *words]
+        )
 
     def message(self) -> dict[str, Any]:
         """Return the arguments of the child's `load`."""
-        pickled = _pickled(self.factory) if self.factory else None
-        cells = read_cells(Path(self.place)) if self.is_notebook else None
-        return {"place": self.place, "name": self.name, "pickled": pickled, "cells": cells}
+        copy = self.copy
+        content = copy.content if copy else None
+        if not (copy or self.factory) and self.place.lower().endswith(FILE_SUFFIXES):
+            content = Path(self.place).read_bytes()
+        folders = [f for f in copy.file.parents if f.is_relative_to(copy.root)] if copy else []
+        return {
+            "place": self.source,
+            "name": self.name,
+            "pickled": _pickled(self.factory) if self.factory else None,
+            "content": content,
+            "cells": read_cells(content or b"") if self.is_notebook else None,
+            "folders": list(map(str, folders)),
+        }
+
+    def with_own_paths(self, text: str) -> str:
+        """Return the child's text with the user's paths in place of those in the copy."""
+        if self.copy:
+            text = text.replace(self.source, self.place)
+            text = text.replace(f"{self.copy.file.parent}{os.sep}", "")
+            text = text.replace(f"{self.copy.root}{os.sep}", "")
+        return text
+
+
+def split_target(text: str) -> tuple[str, str]:
+    """Return the place and the name in `place:Name`."""
+    place, _, name = text.rpartition(":")
+    if not (place and _is_dotted(name)):
+        raise InputError(f"a target is file.py:Name or package.module:Name, not {text!r}")
+    return place, name
+
+
+def _as_argument(path: str) -> str:
+    """Return a path that cannot be taken for an option."""
+    return f"./{path}" if path.startswith("-") else path
 
 
 def _is_dotted(text: str) -> bool:

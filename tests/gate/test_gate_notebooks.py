@@ -49,7 +49,7 @@ def loaded(tmp_path, monkeypatch):
 
     def load(*cells, counts=None):
         path = notebook(tmp_path, *cells, counts=counts)
-        doubt = run_notebook(path, read_cells(path), "Agent", names := {})
+        doubt = run_notebook(path, read_cells(path.read_bytes()), "Agent", names := {})
         return names["Agent"]().c(), doubt
 
     return load

@@ -1,0 +1,170 @@
+"""Files on disk and in zips, under one kind of path: `export.zip/ann/hw.zip/agent.py`."""
+
+# Unlike the methods of Path, the tests in os.path answer False for a name that is too long.
+# ruff: noqa: PTH100, PTH112, PTH113
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from os.path import abspath, isdir, isfile, lexists
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple, Self
+
+from ...core.errors import InputError
+from .reaper import reaper
+
+MEGABYTE = 2**20
+MOST_NESTED = 4
+# What editors, archivers and installers leave behind. Hidden folders are skipped too.
+_LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", ".DS_Store"}
+
+
+class Limit(NamedTuple):
+    megabytes: int
+    files: int
+
+    def allows(self, size: int, files: int) -> bool:
+        return size <= self.megabytes * MEGABYTE and files <= self.files
+
+    def __str__(self) -> str:
+        return f"the limit of {self.megabytes:,} MB and {self.files:,} files"
+
+
+# For one submission or a zip inside a zip, for a zip on disk, and for all zips together.
+SUBMISSION, ARCHIVE, ALL_ARCHIVES = Limit(200, 5000), Limit(2000, 50_000), Limit(8000, 200_000)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Give a temporary folder that is removed even if this process is killed."""
+    folder = tempfile.TemporaryDirectory(prefix="regretcheck-", ignore_cleanup_errors=True)
+    with reaper("folder", folder.name), folder:
+        yield Path(folder.name).resolve()
+
+
+def _is_litter(name: str, is_folder: bool) -> bool:
+    return name in _LITTER or name.startswith("." if is_folder else "._")
+
+
+class Tree(ExitStack):
+    """Unpacks each zip when it is first looked into, and removes them all on leaving its block.
+
+    `problems` says what is wrong with each path that could not be read. The `ignored` paths are
+    in no folder's listing.
+    """
+
+    def __init__(self, ignored: Iterable[Path] = ()) -> None:
+        super().__init__()
+        self.problems: dict[Path, str] = {}
+        self._ignored = {abspath(path) for path in ignored}
+        self._unpacked: dict[Path, Path] = {}
+        self._listings: dict[Path, list[Path]] = {}
+        self._scratch: Path | None = None
+        self._size = self._files = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def on_disk(self, path: Path) -> Path:
+        """Return where the path's content is. Nothing is there if it does not exist."""
+        if lexists(path) or path == path.parent:
+            return path
+        return self._folder(path.parent) / path.name
+
+    def require(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if not self.on_disk(path).exists():
+                raise InputError("no such file or folder", str(path))
+
+    def is_zip(self, path: Path) -> bool:
+        return path.suffix.lower() == ".zip" and isfile(self.on_disk(path))
+
+    def is_folder(self, path: Path) -> bool:
+        return isdir(self.on_disk(path))
+
+    def children(self, path: Path) -> list[Path]:
+        """Return what a folder or a zip holds, without litter."""
+        if path not in self._listings:
+            found = []
+            try:
+                found = [e.name for e in self._folder(path).iterdir() if self._is_listed(e)]
+            except OSError as error:
+                self.problems.setdefault(path, f"cannot be read: {error.strerror}")
+            found += [broken.name for broken in self.problems if broken.parent == path != broken]
+            self._listings[path] = sorted({path / name for name in found})
+        return self._listings[path]
+
+    def _is_listed(self, entry: Path) -> bool:
+        is_folder = isdir(entry)
+        if is_folder and isfile(entry / "pyvenv.cfg"):
+            return False
+        return not _is_litter(entry.name, is_folder) and abspath(entry) not in self._ignored
+
+    def walk(self, path: Path, zips: Iterable[Path] | None = None) -> Iterator[Path]:
+        """Yield a path and all below it, inside all zips or those given. Links are not entered."""
+        yield path
+        if self.is_folder(path) or (self.is_zip(path) and (zips is None or path in zips)):
+            for child in self.children(path):
+                is_link = self.is_folder(child) and self.on_disk(child).is_symlink()
+                yield from [child] if is_link else self.walk(child, zips)
+
+    def _folder(self, path: Path) -> Path:
+        if not self.is_zip(path):
+            return self.on_disk(path)
+        if path not in self._unpacked:
+            self._scratch = self._scratch or self.enter_context(scratch_folder())
+            self._unpacked[path] = folder = self._scratch / str(len(self._unpacked))
+            folder.mkdir()
+            try:
+                self._unpack(path, folder)
+            except Exception as error:  # Each way of compressing has errors of its own.
+                self.problems[path] = f"cannot be unpacked: {error}"
+        return self._unpacked[path]
+
+    def _unpack(self, path: Path, folder: Path) -> None:
+        depth = sum(parent in self._unpacked for parent in path.parents)
+        if depth >= MOST_NESTED:
+            raise ValueError(f"zips are nested more than {MOST_NESTED} deep")
+        with zipfile.ZipFile(self.on_disk(path)) as archive:
+            members = {name: member for member in archive.infolist() if (name := _name_of(member))}
+            small = {name: m for name, m in members.items() if SUBMISSION.allows(m.file_size, 1)}
+            self._reserve(small.values(), SUBMISSION if depth else ARCHIVE)
+            for name, member in members.items():
+                try:
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    if name not in small:
+                        raise ValueError(f"it is over the limit of {SUBMISSION.megabytes} MB")
+                    _extract(archive, member, folder / name)
+                except Exception as error:  # One bad member must not cost the others.
+                    cause = "it is encrypted" if member.flag_bits & 1 else error
+                    cause = getattr(cause, "strerror", None) or cause
+                    self.problems[path / name] = f"cannot be unpacked: {cause}"
+
+    def _reserve(self, members: Iterable[zipfile.ZipInfo], limit: Limit) -> None:
+        """Refuse a zip by its declared sizes, beyond which `zipfile` never reads."""
+        sizes = [member.file_size for member in members]
+        if not limit.allows(sum(sizes), len(sizes)):
+            raise ValueError(f"its content is over {limit}")
+        if not ALL_ARCHIVES.allows(self._size + sum(sizes), self._files + len(sizes)):
+            raise ValueError(f"all zips together are over {ALL_ARCHIVES}")
+        self._size, self._files = self._size + sum(sizes), self._files + len(sizes)
+
+
+def _name_of(member: zipfile.ZipInfo) -> Path | None:
+    """Return a path that stays inside the zip's folder, or None for litter."""
+    given = PureWindowsPath(member.filename.lstrip("/\\"))
+    parts = [part.replace(":", "_") for part in given.parts if part not in ("..", given.anchor)]
+    if not parts or any(_is_litter(part, is_folder=True) for part in parts[:-1]):
+        return None
+    return Path(*parts)
+
+
+def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> None:
+    """Write a member. One that is a link becomes a plain file, and so leads nowhere."""
+    if member.filename.endswith(("/", "\\")):
+        path.mkdir(exist_ok=True)
+        return
+    with archive.open(member) as source, path.open("wb") as file:
+        shutil.copyfileobj(source, file)
