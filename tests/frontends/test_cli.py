@@ -162,11 +162,11 @@ def test_a_folder_stands_for_its_files_with_claims(run, tmp_path):
 
 
 def test_a_folder_of_submissions_names_what_it_leaves_out(run, tmp_path):
-    names = ["b/hw.py", "a.py", "c.zip", "__MACOSX/a.py", "b/.ipynb_checkpoints/hw.py", "._a.py"]
+    names = ["b/hw.py", "a.py", "c.csv", "__MACOSX/a.py", "b/.ipynb_checkpoints/hw.py", "._a.py"]
     write_tree(tmp_path / "class", dict.fromkeys(names, ""))
     done = run("regretcheck grade class --name Agent --as ucb1 -j 1 --json out.json")
     assert [r["id"] for r in results_in(tmp_path / "out.json")] == ["class/a.py", "class/b/hw.py"]
-    assert "left out: [class/c.zip]" in done.stderr
+    assert "left out: [class/c.csv]" in done.stderr
 
 
 def test_list_names_every_rule_and_the_claims(run):
