@@ -9,9 +9,8 @@ from ..core.errors import InputError
 from ..core.results import Result, Verdict
 from ..theorems.checking import catalogue, checks_for
 from ..theorems.claim import Claim
-from ..theorems.reading import read_claims
-from ..theorems.reading.sources import source_of
-from .discovery import files_under, may_hold_claims
+from ..theorems.reading import claims_of, entries_of, read_claims
+from .discovery import files_under, may_hold_claims, may_input_files
 
 
 class ClaimFiles:
@@ -19,16 +18,34 @@ class ClaimFiles:
 
     def __init__(self) -> None:
         self._first_reader: dict[tuple[Path, str], Path] = {}
+        self._n_read = 0
 
-    def checks(self, path: Path) -> list[Check]:
-        """Return the checks of a file or folder. One `error` stands for an unreadable file."""
+    def checks(self, path: Path, *, named: bool = True) -> list[Check]:
+        """Return the checks of a file or folder. One `error` stands for an unreadable file.
+
+        A file that was not `named`, but found in a folder, need not have a claim.
+        """
         try:
             if path.is_dir():
-                return [check for file in _claim_files(path) for check in self.checks(file)]
-            entries = read_claims(path)
+                return self.folder_checks(path)
+            entries = read_claims(path) if named else _found_claims(path)
         except InputError as error:
-            return checks_for([Result(str(path), Verdict.ERROR, str(error), unusable=True)])
+            if not (named or may_hold_claims(path)):
+                return []
+            entries = [Result(str(path), Verdict.ERROR, str(error), unusable=True)]
+            self._n_read += 1
+            return checks_for(entries)
+        self._n_read += len(entries)
         return checks_for(entry for entry in entries if self._is_first(path, entry))
+
+    def folder_checks(self, folder: Path) -> list[Check]:
+        """Return the checks of a folder's files. A folder with no claim is an InputError."""
+        n_earlier = self._n_read
+        files = [x for x in files_under(folder) if may_hold_claims(x) or may_input_files(x)]
+        checks = [check for file in files for check in self.checks(file, named=False)]
+        if self._n_read == n_earlier:
+            raise InputError("no file in this folder has a claim", str(folder))
+        return checks
 
     def _is_first(self, reader: Path, entry: Claim | Result) -> bool:
         place = f"{entry.file}:{entry.line}" if isinstance(entry, Claim) else entry.location
@@ -36,21 +53,20 @@ class ClaimFiles:
         return self._first_reader.setdefault((Path(file).resolve(), line), reader) == reader
 
 
-def only_quotes_claims(file: Path) -> bool:
-    """Whether these are notes whose claim comments all stand in code, as in a README."""
-    try:
-        return file.suffix.lower() != ".toml" and not source_of(file).comments
-    except InputError:
-        return False
+def _found_claims(file: Path) -> list[Claim | Result]:
+    """Read a file that was found in a folder. A README that only quotes claims gives nothing.
 
-
-def _claim_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = [f for f in files_under(path) if may_hold_claims(f) and not only_quotes_claims(f)]
-    if not files:
-        raise InputError("no file in this folder has a claim", str(path))
-    return files
+    A main file with no claim of its own leaves to its chapters the claims that will be found there.
+    It gives the others, and its unread inputs.
+    """
+    entries = entries_of(file)
+    marked = {Path(entry.file) for entry in entries if not entry.unread}
+    if not marked:
+        return []
+    if file not in marked:
+        found = {x.resolve() for x in files_under(file.parent) if x.suffix == file.suffix}
+        entries = [x for x in entries if x.unread or Path(x.file).resolve() not in found]
+    return claims_of(entries)
 
 
 def checks_in(paths: Sequence[Path]) -> list[Check]:
@@ -58,9 +74,10 @@ def checks_in(paths: Sequence[Path]) -> list[Check]:
 
     A lone file that cannot be read is an InputError. Among others, it costs them nothing.
     """
-    if len(paths) == 1 and len(files := _claim_files(paths[0])) == 1:
-        return checks_for(read_claims(files[0]))
     reader = ClaimFiles()
+    if len(paths) == 1:
+        [path] = paths
+        return reader.folder_checks(path) if path.is_dir() else checks_for(read_claims(path))
     return [check for path in dict.fromkeys(paths) for check in reader.checks(path)]
 
 

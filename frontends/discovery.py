@@ -4,22 +4,51 @@ import os
 import re
 from pathlib import Path
 
-# What a file must hold before it is worth loading the reader. A notebook's text is JSON strings.
-_COMMENT = (rb"egret", rb'(?i)(?:%|<!--)(?:[-\s",]|\\[nrt]){0,80}regretcheck')
+# What a file must hold before it is worth loading the reader. Near-misses of a claim count, so that
+# the reader can report them. A notebook's text is JSON strings.
+_GAP = rb"(?:[^\w]|\\[nrt]|\\u\w{4}){0,80}"
+_NAME = rb"(?:regret[-_. ]?[a-z]{2,7}|r[a-z]{3,6}[-_. ]?check|egretcheck)"
+_KEY = rb"(?:id|title|says|for_?all|integers|let|random|algorithm|expect|rewards|means|twin)"
+_COMMENT = (
+    rb"(?:%|<[ !]*[-\x80-\xff\\])" + _GAP + rb"(?:regret[-_.]?c|" + _NAME + rb"\W*[-:\n])",
+    _NAME + _GAP + _KEY + rb"\W{0,3}[=:]",
+    rb"for_all\s*=\s*\[",
+    rb"(?:%|<!--)[^\n]*says\s*=",
+)
+_TABLE = (
+    rb"(?s)\[\[\W*claim\W*\]\].*\n\s*(?:says|procedure)\s*=",
+    rb"(?:^|[\n{,])\s*for_all\s*=",
+    rb"""(?:^|[\n{,])\s*["']?says["']?\s*[=:][^\n]*[<>=\\\xe2]""",
+    rb"(?s)\[\W*claims?\W*\].*\n\s*(?:say|formula|statement)\s*=[^\n]*[<>=\\]",
+    rb"(?s)\[\W*claims?\W*\].*\n\s*says\s*=\s*(?:'{3}|\x22{3})",
+)
 CLAIM_MARKS = {
-    ".toml": (rb"\[\[\s*claim\s*\]\]", rb"\n\s*(?:says|for_all|procedure)\s*="),
+    ".toml": _TABLE,
     **dict.fromkeys((".tex", ".md", ".markdown", ".qmd", ".rmd", ".ipynb"), _COMMENT),
 }
+_INPUT = rb"\\(?:input|include|subfile|(?:sub)?import)|\{[{%<#\s-]*include|\bchild\b\s*[=:]|-8<-"
 _LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages"}
 
 
 def may_hold_claims(path: Path) -> bool:
-    marks = CLAIM_MARKS.get(path.suffix.lower())
+    """Whether a file has something like a claim, even if only in a quotation."""
+    marks = CLAIM_MARKS.get(path.suffix.lower(), ())
+    text = _content(path) if marks else b""
+    return any(re.search(mark, text) for mark in marks)
+
+
+def may_input_files(path: Path) -> bool:
+    """Whether a file is notes that may bring in other files, and so have their claims."""
+    is_notes = CLAIM_MARKS.get(path.suffix.lower()) is _COMMENT
+    return is_notes and bool(re.search(_INPUT, _content(path)))
+
+
+def _content(path: Path) -> bytes:
+    """Return a file's bytes in lower case. Without the NULs, a claim shows in UTF-16 too."""
     try:
-        text = path.read_bytes() if marks else b""
+        return path.read_bytes().replace(b"\0", b"").lower()
     except OSError:
-        return False
-    return marks is not None and all(re.search(mark, text) for mark in marks)
+        return b""
 
 
 def files_under(folder: Path) -> list[Path]:

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from ..discovery import may_hold_claims
+from ..discovery import files_under, may_hold_claims, may_input_files
 
 SUITE = Path(__file__).resolve().parents[2] / "checks"
 # Where the suite's report goes when no option says. A conftest may set it.
 DEFAULT_REPORT = pytest.StashKey[Path]()
+_HAS_CLAIMS = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -68,13 +69,23 @@ class _Lookout:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    # A main file that is asked for by name may have all its claims in the chapters it inputs.
-    named = file_path.suffix == ".tex" and parent.session.isinitpath(file_path)
-    if not (named or may_hold_claims(file_path)):
+    if not (may_hold_claims(file_path) or _may_be_main_file(file_path, parent.session)):
         return None
     from .items import ClaimFile
 
     return ClaimFile.from_parent(parent, path=file_path)
+
+
+def _may_be_main_file(path: Path, session: pytest.Session) -> bool:
+    """Whether a file may have all its claims in the chapters that it inputs."""
+    if session.isinitpath(path):
+        return path.suffix == ".tex" or may_input_files(path)
+    if not may_input_files(path):
+        return False
+    stash = session.config.stash
+    if _HAS_CLAIMS not in stash:
+        stash[_HAS_CLAIMS] = any(map(may_hold_claims, files_under(session.config.rootpath)))
+    return stash[_HAS_CLAIMS]
 
 
 # The suite is imported under its real name. Left to itself, pytest would call it `checks` and put

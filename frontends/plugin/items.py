@@ -49,12 +49,11 @@ class ClaimFile(pytest.File):
     """A file of claims. One that cannot be read is a single failing item, so the others run."""
 
     def collect(self) -> Iterator[ClaimItem]:
-        from ..claim_files import ClaimFiles, only_quotes_claims
+        from ..claim_files import ClaimFiles
 
-        if not self.session.isinitpath(self.path) and only_quotes_claims(self.path):
-            return
+        reader = self.config.stash.setdefault(_READER, ClaimFiles())
         path = Path(os.path.relpath(self.path, self.config.invocation_params.dir))
-        for check in self.config.stash.setdefault(_READER, ClaimFiles()).checks(path):
+        for check in reader.checks(path, named=self.session.isinitpath(self.path)):
             yield ClaimItem.from_parent(self, name=check.id, case=CheckCase(check))
 
 

@@ -148,3 +148,29 @@ def test_the_suite_runs_beside_packages_with_its_folders_names(run, tmp_path, wo
     assert done.returncode == 0, done.stdout
     verdicts = {r["id"]: r["verdict"] for r in results_in(tmp_path / "regretcheck-report")}
     assert verdicts["L11-thm7-step3"] == "refuted"
+
+
+def test_no_marked_claim_of_a_folder_is_dropped_and_unrelated_files_are_harmless(run, tmp_path):
+    claim = '% regretcheck: id = "{}"\n\\[ 1 < 2 \\]\n'
+    table = 'id = "t"\nsays = "1 < 2"\n'
+    files = {
+        "shared/far.tex": claim.format("far"),
+        "course/part.tex": claim.format("near"),
+        "course/main.tex": "\\documentclass{book}\\input{part}\\input{../shared/far}\\input{lost}",
+        "course/typo.tex": claim.replace("tch", "t-ch").format("typo"),
+        "course/plural.toml": f"[[claims]]\n{table}",
+        "course/second.toml": f"[[claim]]\n{table}[[Claim]]\n{table}".replace('"t"', '"ok"', 1),
+        "course/poster.tex": "\\documentclass{article}\\input{absent}",
+        "course/README.md": f"Try regretcheck:\n\n    {claim}\n{{{{< include absent.md >}}}}",
+        "course/pyproject.toml": '[project]\ndependencies = ["regretcheck"]\n[cow]\nsays = "moo"',
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "course/wide.tex").write_text(claim.format("wide"), "utf-16")
+    assert run("regretcheck claims course -j 1 --json results.json").returncode == 2
+    assert run("pytest course --regret-report out").returncode == 1
+    errors = ["input:lost", "typo", "course/plural.toml", "t", "course/wide.tex"]
+    wanted = dict.fromkeys(["far", "near", "ok"], "proved") | dict.fromkeys(errors, "error")
+    for folder in (tmp_path, tmp_path / "out"):
+        assert sorted((r["id"], r["verdict"]) for r in results_in(folder)) == sorted(wanted.items())

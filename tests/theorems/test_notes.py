@@ -6,6 +6,7 @@ import pytest
 
 from regretcheck.core.results import Result
 from regretcheck.formulas import to_text
+from regretcheck.frontends.discovery import may_hold_claims
 from regretcheck.theorems.reading import read_claims
 
 KEYS = 'id = "c", for_all = ["x > 0"]'
@@ -17,8 +18,8 @@ def read(tmp_path):
     def read_files(name, text, **others):
         for stem, content in {name: text, **others}.items():
             path = tmp_path / stem
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(content, "utf-8")
+            path.parent.mkdir(exist_ok=True, parents=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return [
             f"{x.location.rpartition(':')[2]}: {x.summary}"
             if isinstance(x, Result)
@@ -144,7 +145,6 @@ def test_quarto_includes(read):
             TEX + "\\begin{align}\nx &\\le 1 \\\\\n&\\le \\foo\n\\end{align}",
             "4: `\\foo` is not known",
         ),
-        ("\\input{defs}\n" + TEX + "\\[ \\foo > 0 \\]", "could not find defs"),
         (TEX + "\\[ x \n\\le y \\]", "3: `y` is not declared"),
         (
             '% regretcheck: id = "c",\n% forall = ["x > 0"]\n\\[ x > 0 \\]',
@@ -191,3 +191,289 @@ def test_notebooks(tmp_path, indent):
     (claim,) = read_claims(path)
     assert to_text(claim.says) == "x <= 2*x"
     assert '"<!-- regretcheck' in path.read_text().splitlines()[claim.line - 1]
+
+
+TWICE = "$$ x \\le 2x $$"
+LATER = "\n\nLater\n\n$$ x \\le 1 $$\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```{{theorem}} Main\n{MD}{TWICE}\n```",
+        f"````{{dropdown}} Proof\n:open:\n\n{TEX}{TWICE}\n````",
+        f"`````{{tab-set}}\n````{{tab-item}} A\n{TEX}```{{math}}\nx \\le 2x\n```\n````\n`````",
+        f"::::{{grid}}\n:::{{card}}\n---\nclass: a\n---\n{TEX}{TWICE}\n:::\n::::",
+        f"```{{note}}\n    {MD}    {TWICE}\n```",
+        f"```{{lemma, name='A'}}\n{MD}{TWICE}\n```",
+        f"{TEX}```{{prf:theorem}} For $x > 0$\n:label: a\n\n{TWICE}\n```",
+        f"{TEX}(twice)=\n```{{math}} x \\le 2x\n```",
+        f"{TEX}:::{{math}}\n:label: a\nx \\le 2x\n:::",
+        f"{TEX}```{{math}}\n---\nlabel: a\n---\nx \\le 2x\n```",
+        f"{TEX}```{{math}}\n:label: a\n\nx\n% a remark\n\\le 2x\n\n```",
+        f"{TEX}{{math}}`x \\le 2x`",
+        f"{TEX}$$\nx \\le 2x\n$$ (twice)",
+        f"Then\n$$\n{TEX}x \\le 2x\n$$",
+        f"{MD}$`x \\le 2x`$",
+        f"{MD}::: {{#thm-a}}\n\n## Title\n\n{TWICE}\n:::",
+        f"::: {{#thm-a}}\n{MD}\n## Title\n\n{TWICE}\n:::",
+        f"::: a\n::: {{.callout-note}}\nText\n:::\n{MD}{TWICE}\n:::",
+        f"::: a\n```\n:::\n{MD}```\n{MD}{TWICE}\n:::",
+        f"1. First\n\n    {MD}    $$\n    x \\le 2x\n    $$",
+        f"- a\n  - b\n\n    {MD}    ```math\n    x \\le 2x\n    ```",
+        f"> {TEX}> ```{{math}}\n> x \\le 2x\n> ```",
+        f"!!! note\n\n    {MD}    {TWICE}\n\n    More.",
+        f"(a) First\n\n    {MD}    {TWICE}",
+        f"<details>\n<summary>Proof</summary>\n\n    {MD}    {TWICE}\n\n</details>",
+        f"<div>\n```\n{MD}```\n{MD}{TWICE}\n</div>",
+        f"Example:\n\n    {MD}    $$ x \\le 1 $$\n\n{MD}{TWICE}",
+        f"<pre>\n{MD}</pre>\n\n{MD}{TWICE}",
+        f"```{{r a, echo=FALSE}}\n{MD}```\n```{{code-cell}} ipython3\n{MD}```\n{MD}{TWICE}",
+        f":::{{code-block}} md\n{MD}:::\n```{{.markdown}}\n{MD}```\n{MD}{TWICE}",
+        f"{MD}```{{python}}\n# no heading\n```\n{TWICE}",
+        f"{MD}Let $x > 0$ and $y = x^2$.\n\nThen\n\n{TWICE}",
+        f"<!-- Not now.\n{MD}$$ x \\le 1 $$\n-->\n% {TEX}\n{MD}{TWICE}",
+        "---\nmath:\n  '\\two': '2'\n  \"\\\\by\": \"#1 \\\\cdot #2\"\n---\n"
+        + TEX
+        + "$$ x \\le \\by\\two x $$",
+    ],
+)
+def test_myst_and_quarto_blocks(read, text):
+    assert read("notes.md", text + LATER) == ["x <= 2*x"]
+
+
+def test_a_blank_line_in_a_math_directive_parts_two_equations(read):
+    text = TEX + "```{math}\ne^x \\ge 1 + x\n\nx^2 \\ge 0\n```"
+    assert read("notes.md", text) == ["e^x >= 1 + x and x^2 >= 0"]
+
+
+def test_a_line_of_equals_signs_in_a_display_is_no_heading(read):
+    assert read("notes.md", MD + "Then\n$$\nx + x\n=\n2x\n$$") == ["x + x == 2*x"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", f"```{{note}}\n{MD}Words.\n```"),
+        ("a.md", f"::: {{#thm-a}}\n{MD}Words.\n:::"),
+        ("a.md", f"{MD}Heading\n======="),
+        ("a.md", f"{MD}\n    {TWICE}"),
+        ("a.md", f"{MD}```latex\nx \\le 2x\n```"),
+        ("a.md", f"{MD}{{% katex display %}}\nx \\le 2x\n{{% endkatex %}}"),
+        ("a.md", f"{MD}```{{eval-rst}}\n.. math:: x < 2x\n```"),
+        ("a.md", f"{MD}We know that $e^x \\ge 1 + x$ here."),
+        ("a.md", f"{MD}% {TWICE}"),
+        ("a.md", f"{MD}$$\nx\n\n    + 1\n\n\\le 2\n$$"),
+        ("a.md", f"```python\n{MD}{TWICE}"),
+        ("a.tex", f"{TEX}\\begin{{dgroup}} x \\le 2x \\end{{dgroup}}"),
+        ("a.tex", f"\\begin{{exercise}}\n{TEX}Show it.\\end{{exercise}}"),
+        ("a.tex", f"{TEX}\\item Clearly $e^x \\ge 1 + x$.\n\\item Next"),
+        ("a.tex", f"\\newcommand{{\\bound}}{{\n{TEX}\\[ x \\le 2x \\]}}"),
+        ("a.tex", f"{TEX}\\input{{formula}}"),
+    ],
+)
+def test_a_comment_never_takes_a_later_formula(read, name, text):
+    (error,) = read(name, text + LATER, **{"formula.tex": TWICE})
+    assert error.partition(": ")[0].isdigit()
+
+
+@pytest.mark.parametrize(
+    ("name", "slip"),
+    [
+        *[
+            ("a.tex", slip)
+            for slip in (
+                f"% regret-check: {KEYS}",
+                f"% Regret Check: {KEYS}",
+                f"% regretchek: {KEYS}",
+                '% regertcheck: id = "c"',
+                '% regret_check:\n%  id = "c",\n%  for_all = ["x"]',
+                '% regretcheck id: "c", for_all: ["x"]',
+                f"% regretcheck - {KEYS}",
+                f"% regretcheck({KEYS})",
+                f"%! regretcheck: {KEYS}",
+                f"% @regretcheck {KEYS}",
+                f"%\xa0regretcheck: {KEYS}",
+                f"% TODO regretcheck: {KEYS}",
+                f"% check: {KEYS}",
+                f"% {KEYS}",
+                "% regretcheck",
+                f"\\% regretcheck: {KEYS}",
+                f"regretcheck: {KEYS}",
+                MD.strip(),
+            )
+        ],
+        *[
+            ("a.md", slip)
+            for slip in (
+                f"<!— regretcheck: {KEYS} -->",
+                f"<!– regretcheck: {KEYS} –>",
+                f"<!- regretcheck: {KEYS} ->",
+                f"<-- regretcheck: {KEYS} -->",
+                f"<!—\nregretcheck:\n{KEYS}\n—>",
+                f"\\<!-- regretcheck: {KEYS} --\\>",
+                f"&lt;!-- regretcheck: {KEYS} --&gt;",
+                f"<!-- regret-check: {KEYS} -->",
+                f"<!-- % regretcheck: {KEYS} -->",
+                f"<!-- Lemma 2\nregretcheck: {KEYS} -->",
+                f"<!-- never closed\n\n{MD}",
+                "<!-- regretcheck -->",
+                f"[//]: # (regretcheck: {KEYS})",
+                f"{{% comment %}} regretcheck: {KEYS} {{% endcomment %}}",
+                f"Then % regretcheck: {KEYS}",
+            )
+        ],
+    ],
+)
+def test_a_near_miss_of_the_marker_is_an_error(read, tmp_path, name, slip):
+    (error,) = read(name, f"{slip}\n{TWICE}")
+    assert error.startswith(
+        ("1: this looks like a claim", "2: this looks", "1: the comment is never")
+    )
+    assert may_hold_claims(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "% regretcheck claims notes.tex",
+        "% Checked with regretcheck.",
+        "% regret check: is this bound right?",
+        '% spellcheck: id = "en"',
+        "% regret bound: let = is the wrong word",
+        f'% Write "{TEX.strip()}" before a formula.',
+        "We use regretcheck: it reads these notes.",
+        f"Write \\texttt{{\\% regretcheck: {KEYS}}} first.",
+    ],
+)
+def test_a_mention_is_no_claim(read, remark):
+    assert read("a.tex", f"{remark}\n\n{TEX}{TWICE}") == ["x <= 2*x"]
+
+
+CHAPTER = {"parts/lec2.tex": TEX + TWICE, "parts/lec1.tex": "", "parts/lec3.tex": ""}
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        r"\newcommand{\dir}{parts}\input{\dir/lec2}",
+        r"\def\n{2}\def\name{lec\n}\include{parts/\name.tex}",
+        r"\newcommand{\lecture}[1]{\clearpage\input{parts/#1}}\lecture{lec2}",
+        r"\newcommand{\a}[2][parts]{\b{#1/lec#2}}\newcommand{\b}[1]{\subfile{#1}}\a{1}\a{2}",
+        r"\newcommand{\a}[1]{\def\n{#1}\input{parts/lec\n}}\a1\a2",
+        r"\let\load\input \load{parts/lec2}",
+        r"\newcommand{\load}{\input}\load{parts/lec2}",
+        r"\newenvironment{talk}[1]{\input{parts/#1}}{}\begin{talk}{lec2}\end{talk}",
+        r"\newenvironment{talk}{}{\input{parts/lec2}}\begin{talk}\end{talk}",
+        r"\foreach \n in {1,...,3}{\input{parts/lec\n}}",
+        r"\def\all{1/a, 2/b}\foreach \n/\x in \all {\section{\x}\input{parts/lec\n}}",
+        r"\makeatletter\def\input@path{{other/}{parts/}}\input{lec2}",
+        r"\import{parts/}{lec2}",
+        r"\subimport*{parts}{lec2.tex}",
+        r"\InputIfFileExists{parts/lec2}{}{}\InputIfFileExists{absent}{}{}",
+        r"\IfFileExists{absent.tex}{\input{absent}}{\input{parts/lec2}}",
+        r'\input{"parts/lec2"}\input{parts/lec2}',
+        "\\input{%\n  parts/lec2%\n}",
+        r"\input{glyphtounicode}\input xy \input{plot.pgf}\input{\jobname.bbl}\input{parts/lec2}",
+        "\\input{figures/a}\\input{parts/lec2}\\input{\\x}\n"
+        "% regretcheck: ignore_inputs = ['figures/*', '\\x']",
+    ],
+)
+def test_an_input_is_followed_where_its_name_can_be_worked_out(read, main):
+    assert read("main.tex", main, **CHAPTER) == ["x <= 2*x"]
+
+
+@pytest.mark.parametrize(
+    ("main", "cause"),
+    [
+        (r"\input{absent}", "no such file"),
+        (r"\input{parts/Lec2}", "there is `lec2.tex`"),
+        (r"\input{wide}", "UTF-16"),
+        (r"\input{\unknown/lec2}", "cannot work out"),
+        (r"\forloop{i}{1}{\value{i} < 3}{\input{parts/lec\arabic{i}}}", "cannot work out"),
+        (r"\foreach \n in {1,...,\last}{\input{parts/lec\n}}", "cannot work out"),
+        (r"\def\a#1;{\input{#1}}\a parts/lec2;", "cannot work out"),
+        (r"\def\n{1}\def\next{\def\n{2}}\next\input{parts/lec\n}", "cannot work out"),
+        (r"\forcsvlist{\input}{parts/lec2}", "cannot work out"),
+        (r"\def\do#1{\input{#1}}\docsvlist{parts/lec2}", "cannot work out"),
+        (r"\def\a{\a\a\input{parts/lec1}}\a", "limit"),
+    ],
+)
+def test_an_unread_input_is_an_error_and_the_other_claims_run(read, main, cause):
+    wide = {"wide.tex": (TEX + TWICE).encode("utf-16")}
+    *errors, claim = read("main.tex", f"\n{main}\n{TEX}\\[ x > 0 \\]", **CHAPTER, **wide)
+    assert errors[0].startswith("2: ")
+    assert cause in errors[0]
+    assert claim == "x > 0"
+
+
+def test_an_unknown_macro_is_traced_to_an_unread_input(read):
+    assert "could not find defs" in read("a.tex", f"\\input{{defs}}\n{TEX}\\[ \\foo > 0 \\]")[1]
+
+
+def test_an_imported_file_finds_its_own_inputs_first(read):
+    files = {"one/main.tex": "\\input{body}", "one/body.tex": TEX + TWICE, "body.tex": ""}
+    assert read("main.tex", "\\import{one}{main}", **files) == ["x <= 2*x"]
+
+
+def test_a_file_is_read_again_under_other_macros(read):
+    files = {"load.tex": "\\input{parts/lec\\n}", **CHAPTER}
+    main = "\\def\\n{1}\\input{load}\\def\\n{2}\\input{load}"
+    assert read("main.tex", main, **files) == ["x <= 2*x"]
+
+
+def test_an_input_is_latex_whatever_its_suffix(read):
+    assert read("a.tex", "\\input{b.inc}", **{"b.inc": f"So {TEX}    {TWICE}"}) == ["x <= 2*x"]
+
+
+@pytest.mark.parametrize(
+    "include",
+    [
+        "{{< include NAME >}}",
+        '{{< include "NAME" >}}',
+        "{{< include /NAME >}}",
+        "```{include} NAME\n:start-line: 0\n```",
+        ":::{include} NAME\n:::",
+        "```{r child = 'NAME'}\n```",
+        '```{r, child=c("empty.md", "NAME")}\n```',
+        "```{r}\n#| child: NAME\n```",
+        "{% include_relative NAME %}\n{% include figure.html %}",
+        '--8<-- "NAME"',
+        "---\ninclude-before-body:\n  - empty.md\n  - file: NAME\n---",
+    ],
+)
+def test_markdown_includes_are_followed_or_reported(read, include):
+    files = {"part.md": MD + TWICE, "empty.md": ""}
+    assert read("a.md", include.replace("NAME", "part.md"), **files) == ["x <= 2*x"]
+    (error,) = read("a.md", include.replace("NAME", "absent.md"))
+    assert "absent.md` was not read" in error
+
+
+ACCENTED = '% regretcheck: id = "théorème"\n\\[ 1 < 2 \\quad \\text{(d\'après Hölder)} \\]'
+LATIN1 = "\\documentclass{book}\\usepackage[latin1]{inputenc}\n"
+
+
+def test_latex_is_read_in_the_encoding_that_it_declares(tmp_path):
+    (tmp_path / "alone.tex").write_text(LATIN1 + ACCENTED, "latin1")
+    (tmp_path / "main.tex").write_text(LATIN1 + "\\input{part}", "latin1")
+    (tmp_path / "part.tex").write_text(ACCENTED, "latin1")
+    for name in ("alone.tex", "main.tex", "part.tex"):
+        (claim,) = read_claims(tmp_path / name)
+        assert (claim.id, to_text(claim.says)) == ("théorème", "1 < 2")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ACCENTED.encode("latin1"),
+        ACCENTED.replace("théorème", "plain").encode("latin1"),
+        f"%{LATIN1}{ACCENTED}".encode("latin1"),
+        (LATIN1 + ACCENTED).encode(),
+    ],
+)
+def test_a_claim_in_another_encoding_is_refused(tmp_path, content):
+    (tmp_path / "a.tex").write_bytes(content + b"\nMar\xeda\n" + (TEX + TWICE).encode())
+    error, claim = read_claims(tmp_path / "a.tex")
+    assert "UTF-8" in error.summary
+    assert error.id.isascii()
+    assert to_text(claim.says) == "x <= 2*x"

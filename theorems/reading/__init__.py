@@ -6,12 +6,12 @@ from ...core.errors import InputError
 from ...core.results import Result, Verdict
 from ..claim import Claim
 from .entries import Entry
-from .keys import claim_of
 from .notes import note_entries
+from .qualifiers import qualified_claim
 from .sources import NOTE_SUFFIXES
 from .tables import toml_entries
 
-__all__ = ["SUFFIXES", "read_claims"]
+__all__ = ["SUFFIXES", "claims_of", "entries_of", "read_claims"]
 
 SUFFIXES = (".toml", *NOTE_SUFFIXES)
 
@@ -22,9 +22,23 @@ def read_claims(path: str | Path) -> list[Claim | Result]:
     A file that cannot be used at all, or that holds no claim, is an InputError.
     """
     path = Path(path)
+    if not (entries := entries_of(path)):
+        is_tex = path.suffix.lower() == ".tex"
+        comment = "% regretcheck: …" if is_tex else "<!-- regretcheck: … -->"
+        cause = f"there is no claim: put `{comment}` before a displayed formula"
+        raise InputError(cause, str(path))
+    return claims_of(entries)
+
+
+def entries_of(path: Path) -> list[Entry]:
+    """Find the claims of a file and of those it inputs, without reading their formulas."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"claims are read from files ending in {', '.join(SUFFIXES)}", str(path))
-    entries = toml_entries(path) if path.suffix.lower() == ".toml" else note_entries(path)
+    return toml_entries(path) if path.suffix.lower() == ".toml" else note_entries(path)
+
+
+def claims_of(entries: list[Entry]) -> list[Claim | Result]:
+    """Understand each entry. An `error` result stands for each one that is unreadable."""
     claims: list[Claim | Result] = []
     first_with_id: dict[str, Entry] = {}
     for entry in entries:
@@ -35,7 +49,7 @@ def read_claims(path: str | Path) -> list[Claim | Result]:
             if first is not entry:
                 cause = f"the id `{entry.id}` is already used at {first.file}:{first.line}"
                 raise entry.error("id", cause)
-            claims.append(claim_of(entry))
+            claims.append(qualified_claim(entry))
         except InputError as error:
             name = entry.id if first is entry else f"{entry.id}@{entry.line}"
             place = f"{entry.file}:{error.line or entry.line}"

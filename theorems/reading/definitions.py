@@ -1,9 +1,12 @@
 """Finding the macro definitions of a source, the files it inputs, and its groups."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ...formulas.notation.macros import Macro
+from .inputs import LOADERS, MARKDOWN_INCLUDE, Input, markdown_inputs, tex_inputs
 from .sources import Source, blank
 
 _NAME = r"\\(?:[A-Za-z@]+|.)"
@@ -11,32 +14,31 @@ _STEP = re.compile(
     r"\\(?P<command>(?:new|renew|provide)(?:command|environment)|DeclareRobustCommand"
     r"|DeclareMathOperator|DeclarePairedDelimiterX?|(?:New|Renew|Provide|Declare)DocumentCommand"
     r"|[egx]?def|let)(?![A-Za-z])\*?(?:<>)?"
-    r"|\\(?P<loader>input|include|subfile|usepackage|RequirePackage|documentclass|LoadClass)"
-    r"(?![A-Za-z])\s*(?:\[[^\]]*\]\s*)?(?:\{(?P<files>[^{}]*)\}|(?P<file>[\w./-]+))"
-    r"|\\(?:sub)?import\{(?P<folder>[^{}]*)\}\{(?P<imported>[^{}]*)\}"
-    r"|\{\{<\s*include\s+(?P<quarto>\S+)\s*>\}\}"
-    r"|(?:include-in-header|in_header|include-before-body):\s*(?:-\s*)?(?:file:\s*)?[\"']?(?P<header>[\w./-]+\.\w+)"
-    r"|\\(?P<edge>begin|end)\{(?!document\})|\\.|(?P<brace>[{}])",
+    rf"|\\(?P<loader>{LOADERS}|IfFileExists|usepackage|RequirePackage|documentclass|LoadClass)"
+    r"(?![A-Za-z@])\*?\s*(?:\[[^\]]*\])?"
+    r"|\\foreach(?![A-Za-z])(?P<variables>[^{}]{1,200}?)\bin\b"
+    rf"|\\(?P<edge>begin|end)\{{(?!document\}})[^{{}}]*\}}|(?P<use>{_NAME})|(?P<brace>[{{}}])",
     re.DOTALL,
+)
+# A macro in MyST's front matter, such as '\R': '\mathbb{R}'.
+_YAML_MACRO = re.compile(
+    r"""^[ \t]+["']?\\?(\\[A-Za-z]+)["']?:\s*(?:(?:title|description):.*\s*)*(?:macro:\s*)?"""
+    r"""(?:'((?:[^']|'')*)'|("(?:[^"\\]|\\.)*")|(.+))""",
+    re.M,
 )
 
 
 @dataclass(frozen=True)
 class Definition:
-    """`weak` definitions, made by \\providecommand, give way to an existing one."""
+    """`weak` definitions, made by \\providecommand, give way to an existing one.
+
+    `text` is the definition as it was written, which is known even where the body is not.
+    """
 
     name: str
     macro: Macro
     weak: bool = False
-
-
-@dataclass(frozen=True)
-class Input:
-    """Another file. A package or class is `optional`: most are installed with TeX."""
-
-    name: str
-    suffix: str
-    optional: bool = False
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,44 +48,73 @@ class Edge:
     opens: bool
 
 
-Step = Definition | Input | Edge
+@dataclass(frozen=True)
+class Loop:
+    """A \\foreach, with the text of its variables, of its list and of its body."""
+
+    variables: str
+    values: str
+    body: str
+
+
+# A string is a command that is used. Its offset is where its arguments begin.
+Step = Definition | Input | Edge | Loop | str
 
 
 def steps_of(source: Source) -> list[tuple[int, Step]]:
     """List what changes the macros, by offset, and blank the definitions in `source.visible`."""
     text, position, kept = source.visible, 0, 0
     body = text.find("\\begin{document}")
-    steps: list[tuple[int, Step]] = []
+    steps = [] if source.is_tex else _markdown_steps(source)
     pieces = []
     while found := _STEP.search(text, position):
-        position = found.end()
-        if found["command"]:
-            cursor = _Cursor(text, position)
-            if definition := _definition(found["command"], cursor):
-                steps.append((found.start(), definition))
-                pieces += [text[kept : found.start()], blank(text[found.start() : cursor.position])]
-                position = kept = cursor.position
-        elif found["edge"] or found["brace"]:
-            if source.is_tex and (found["edge"] or 0 <= body < found.start() - 20):
-                steps.append((found.start(), Edge(found["edge"] == "begin" or found[0] == "{")))
-                position = text.find("}", position) + 1 or position if found["edge"] else position
-        else:
-            steps += [(found.start(), step) for step in _inputs(found)]
+        start, position = found.span()
+        if found["use"]:
+            steps.append((position, found[0]))
+        elif found["brace"]:
+            if source.is_tex and 0 <= body < start - 20:
+                steps.append((start, Edge(found[0] == "{")))
+        elif found["edge"]:
+            steps += [(start, Edge(found["edge"] == "begin"))] * source.is_tex
+            steps.append((position, found[0]))
+        elif found["loader"]:
+            cursor = Cursor(text, position)
+            names = [cursor.take(r"(?=[^{}])((?:[\w./\\#@-]|\"[^\"\n]*\")+)") or cursor.group()]
+            if re.search("import|from", found["loader"]):
+                names.append(cursor.group())
+            steps += [(start, step) for step in tex_inputs(found["loader"], names)]
+        elif found["variables"]:
+            cursor = Cursor(text, position)
+            values = cursor.group() or ""
+            inside = cursor.take(r"[^\s{][^;\n]*") or cursor.group()
+            steps.append((start, Loop(found["variables"], values, inside or "")))
+            position = cursor.position
+        elif definitions := _definitions(found["command"], cursor := Cursor(text, position)):
+            steps += [(start, definition) for definition in definitions]
+            pieces += [text[kept:start], blank(text[start : cursor.position])]
+            position = kept = cursor.position
+            if "%" in source.text[start:position]:
+                source.breaks += [position] * any(start < x.start < kept for x in source.comments)
     source.visible = "".join(pieces) + text[kept:]
+    return steps if source.is_tex else sorted(steps, key=lambda step: step[0])
+
+
+def _markdown_steps(source: Source) -> list[tuple[int, Step]]:
+    steps: list[tuple[int, Step]] = [(at, Input(name, "")) for at, name in source.includes]
+    for found in MARKDOWN_INCLUDE.finditer(source.visible):
+        steps += [(found.start(), step) for step in markdown_inputs(found)]
+    front = re.match(r"---\n.*?\n---", source.text, re.DOTALL)
+    for name, single, double, plain in _YAML_MACRO.findall(front[0] if front else ""):
+        with suppress(ValueError):
+            body = json.loads(double) if double else single.replace("''", "'") or plain
+            count = max(map(int, re.findall(r"#(\d)", body)), default=0)
+            steps.append((0, Definition(name, Macro(body, (None,) * count))))
     return steps
 
 
-def _inputs(found: re.Match[str]) -> list[Input]:
-    if loader := found["loader"]:
-        suffix = ".sty" if "ackage" in loader else ".cls" if "lass" in loader else ".tex"
-        names = (found["files"] or found["file"] or "").split(",")
-        return [Input(name.strip().strip('"'), suffix, suffix != ".tex") for name in names]
-    if found["imported"]:
-        return [Input(f"{found['folder'] or '.'}/{found['imported']}", ".tex")]
-    return [Input(name, ".tex") for name in (found["quarto"], found["header"]) if name]
+class Cursor:
+    """Takes a command's arguments from TeX source."""
 
-
-class _Cursor:
     def __init__(self, text: str, position: int) -> None:
         self.text, self.position = text, position
 
@@ -103,6 +134,14 @@ class _Cursor:
         self.position = end or start
         return self.text[start : end - 1] if end else None
 
+    def call(self, macro: Macro) -> str:
+        """Take a macro's arguments, and return its body with them filled in."""
+        given = {"#": "#"}
+        for number, default in enumerate(macro.defaults, 1):
+            argument = self.group() if default is None else self.take(r"\[([^\]]*)\]")
+            given[str(number)] = (default or f"#{number}") if argument is None else argument
+        return re.sub(r"#([#\d])", lambda found: given.get(found[1], found[0]), macro.body or "")
+
 
 def end_of_group(text: str, start: int) -> int | None:
     """Return the offset after the brace that closes a group whose content begins at `start`."""
@@ -114,12 +153,14 @@ def end_of_group(text: str, start: int) -> int | None:
     return None
 
 
-def _definition(command: str, cursor: _Cursor) -> Definition | None:
+def _definitions(command: str, cursor: Cursor) -> list[Definition]:
+    """Read one definition. That of an environment defines its \\begin and its \\end."""
     name = (cursor.group() or "").strip()
+    start = cursor.position
     if command.endswith("environment"):
         name = f"\\begin{{{name}}}"
     elif not re.fullmatch(_NAME, name):
-        return None
+        return []
     if command == "let":
         macro = Macro(cursor.take(rf"=?\s*({_NAME}|\S)"), primitive=True)
     elif command.endswith("def"):
@@ -138,12 +179,15 @@ def _definition(command: str, cursor: _Cursor) -> Definition | None:
     else:
         count, default = int(cursor.take(r"\[\s*(\d)\s*\]") or 0), cursor.take(r"\[([^\]]*)\]")
         macro = Macro(cursor.group(), (default, *[None] * count)[:count])
-        if command.endswith("environment"):
-            cursor.group()
-    return Definition(name, macro, command.lower().startswith("provide"))
+    weak = command.lower().startswith("provide")
+    definitions = [Definition(name, macro, weak, cursor.text[start : cursor.position])]
+    if command.endswith("environment"):
+        end = cursor.group() or ""
+        definitions.append(Definition(name.replace("\\begin", "\\end", 1), Macro(end), text=end))
+    return definitions
 
 
-def _paired(command: str, cursor: _Cursor) -> Macro:
+def _paired(command: str, cursor: Cursor) -> Macro:
     """A paired delimiter takes a star or a size, then its arguments."""
     count = int(cursor.take(r"\[(\d)\]") or 1)
     left, right = cursor.group(), cursor.group()

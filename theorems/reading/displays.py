@@ -4,43 +4,58 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 from ...core.errors import InputError
 from ...formulas.notation.macros import Macro
-from .definitions import end_of_group
-from .sources import Comment, Source
+from .definitions import Cursor
+from .markers import Comment
+from .sentences import Sentence, sentence_of
+from .sources import Source
 
 _ENVIRONMENTS = (
     "equation|displaymath|align|alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|dmath|empheq"
 )
 _OPENING = rf"\$\$|\\\[|\\begin\s*\{{(?:{_ENVIRONMENTS})\*?\}}"
 _CLOSING = rf"\$\$|\\\]|\\end\s*\{{(?:{_ENVIRONMENTS})\*?\}}"
-_STATEMENTS = "frame|theorem|thm|lemma|lem|corollary|cor|proposition|prop|proof"
-_NEW_TOPIC = rf"\\(?:(?:sub)*section|chapter)\b|\\end\{{(?:{_STATEMENTS})\*?\}}"
+_SENTENCE_REACH = 1500
+_NO_FORMULA = "no displayed formula follows this comment: move it, or give `says`"
+_HEADING = r"\\(?:(?:sub)*section|chapter|part)\b"
 _DISPLAY_IN_PARAGRAPH = re.compile(rf"(?:(?!\n\s*\n|\\item).)*?(?:{_OPENING})", re.DOTALL)
 _ON_ITS_OWN_LINE = re.compile(
     r"[\s>]*(?:\\item\s*|\\begin\{center\}\s*|[-*] )?"
-    r"(?:\$(?!\$)([^$]+)\$|\\\((.+?)\\\))[.,;]?[ \t\\]*$",
+    r"(?P<formula>\$(?!\$)([^$]+)\$|\\\((.+?)\\\))[.,;]?[ \t\\]*$",
     re.M,
 )
+_RELATION = re.compile(r"[<>=≤≥]|\\[lg]eq?(?:slant)?(?![a-z])")
+_INLINE = re.compile(r"\$\$[^$]+\$\$|\$[^$]+\$|\\\(.+?\\\)|\\\[.+?\\\]", re.DOTALL)
+_ONLY_IN_FORMULAS = re.compile(
+    r"\\(?:[lg]eq?|[dt]?frac|sum|sqrt|log|exp)(?![a-z])|(?<!\\)\\\]|\^[{\w]"
+)
+_SUPPOSES = re.compile(r"(?i)\b(?:let|fix|suppose|assume|define|set|take|put|write|consider)\b")
+_NEW_PARAGRAPH = re.compile(r"\n[ \t>]*\n|\\item\b|\n[ \t>]*(?:[-*]|\d+\.) ")
 
 
 @dataclass(frozen=True)
 class Formula:
-    """A display's LaTeX, and the offsets between which it stands."""
+    """A display's LaTeX begins at `start`. With its delimiters, it spans `opening` to `end`."""
 
+    opening: int
     start: int
     end: int
     latex: str
 
 
 def formula_after(source: Source, comment: Comment, macros: Mapping[str, Macro]) -> Formula:
-    """Return the display around the comment, or else the next one under the same heading."""
+    """Return the display around the comment, or else the next one in the same block."""
     text = source.visible
     inline = _ON_ITS_OWN_LINE.match(text, comment.end)
     leads_in = inline and _DISPLAY_IN_PARAGRAPH.match(text, inline.end(), inline.end() + 500)
-    if inline and not leads_in and re.search(r"[<>=≤≥]|\\[lg]eq?", inline[0]):
-        return Formula(inline.start(inline.lastindex or 0), inline.end(), inline[1] or inline[2])
+    if inline and not leads_in and _RELATION.search(inline["formula"]):
+        _check_between(source, comment, inline.start("formula"))
+        group = 2 if inline[2] else 3
+        latex = inline[group] if source.is_tex else _out_of_markdown(inline[group], "", "$")
+        return Formula(inline.start("formula"), inline.start(group), inline.end("formula"), latex)
     aliases = {
         name: m.body
         for name, m in macros.items()
@@ -48,12 +63,13 @@ def formula_after(source: Source, comment: Comment, macros: Mapping[str, Macro])
     }
     own = "".join(f"|{_whole(name)}" for name in aliases)
     in_markdown = "" if source.is_tex else r"|\\\\\[|\\begin\{(?:aligned|split|gathered)\}"
-    heading = _NEW_TOPIC if source.is_tex else r"^\#{1,6}\s"
     passed = r"\$[^$]+\$|" if source.is_tex else ""
     pattern = re.compile(
-        rf"(?P<opening>{_OPENING}{own}{in_markdown})|(?P<heading>{heading})|{passed}\\.", re.M
+        rf"(?P<opening>{_OPENING}{own}{in_markdown})|(?P<heading>{_HEADING})|{passed}\\."
     )
-    position = source.text.rfind("\n\n", 0, comment.start) + 1 if source.is_tex else comment.end
+    # A `%` comment may stand inside its display.
+    is_percent = source.text[comment.start : comment.end].lstrip(" \t>").startswith("%")
+    position = source.text.rfind("\n\n", 0, comment.start) + 1 if is_percent else comment.end
     while found := pattern.search(text, position):
         position = found.end()
         if found["heading"] and position > comment.end:
@@ -65,7 +81,19 @@ def formula_after(source: Source, comment: Comment, macros: Mapping[str, Macro])
             if formula.end > comment.end and formula.latex.strip() and not is_inline:
                 _check_between(source, comment, found.start())
                 return formula
-    raise InputError("no displayed formula follows this comment: move it, or give `says`")
+    raise InputError(_NO_FORMULA)
+
+
+def sentence_around(source: Source, formula: Formula, macros: Mapping[str, Macro]) -> Sentence:
+    """Return the sentence in which a display stands."""
+    text, opening, end = source.visible, formula.opening, formula.end
+    # Beginning at a paragraph's start keeps the dollar signs paired.
+    earliest = max(opening - 4 * _SENTENCE_REACH, 0)
+    paragraph = source.text.rfind("\n\n", earliest, max(opening - _SENTENCE_REACH, 0))
+    start = max(paragraph, source.text.rfind("\n", 0, earliest), 0)
+    return sentence_of(
+        text[start:opening], formula.latex, text[end : end + _SENTENCE_REACH], macros
+    )
 
 
 def _is_inline(source: Source, start: int) -> bool:
@@ -93,7 +121,10 @@ def _whole(name: str) -> str:
 
 
 def _check_between(source: Source, comment: Comment, start: int) -> None:
-    """Refuse to reach past another claim's comment, or past a display that is commented out."""
+    """Refuse to reach past the end of the comment's block, or past what it may be meant for."""
+    between = source.visible[comment.end : start]
+    if any(comment.end <= offset < start for offset in source.breaks) or _leaves_block(between):
+        raise InputError(_NO_FORMULA)
     for other in source.comments:
         if comment.end <= other.start < start and source.visible[comment.end : other.start].strip(
             " \n>"
@@ -101,6 +132,34 @@ def _check_between(source: Source, comment: Comment, start: int) -> None:
             raise InputError("no displayed formula stands between this comment and the next")
     if re.match(rf"\s*(?:%+|<!--)\s*(?:{_OPENING})", source.text[comment.end : start]):
         raise InputError("the formula after this comment is commented out")
+    if any(comment.end <= offset < start for offset, is_formula in source.code if is_formula):
+        raise InputError("the formula after this comment is in a code block: take it out of that")
+    if _ONLY_IN_FORMULAS.search(_INLINE.sub("", between)):
+        raise InputError("the formula after this comment is not set as a display: give `says`")
+    if stated := _stated_inline(between):
+        raise InputError(
+            f"cannot tell whether this comment is for `{stated}` or for a later display: "
+            "put it on the line before its formula, or give `says`"
+        )
+
+
+def _leaves_block(passage: str) -> bool:
+    """Whether a passage closes an environment, such as a theorem, that it did not open."""
+    edges = re.findall(r"\\(begin|end)\s*\{", passage)
+    return -1 in accumulate(1 if edge == "begin" else -1 for edge in edges)
+
+
+def _stated_inline(passage: str) -> str | None:
+    """Return a formula that the passage's first paragraph asserts, if another paragraph follows."""
+    first, *others = _NEW_PARAGRAPH.split(passage.strip(" \n>").removeprefix("\\item"))
+    if _SUPPOSES.search(first) or first.rstrip().endswith((",", ":")) or not others:
+        return None
+    for formula in _INLINE.findall(first):
+        # A range, such as 0 < x < 1, has nothing but a name or a number on each side.
+        sides = _RELATION.split(formula.strip("$").removeprefix("\\(").removesuffix("\\)"))
+        if len(sides) > 1 and not all(re.fullmatch(r"\s*(\\?\w+|-?[\d.]+)\s*", x) for x in sides):
+            return str(formula)
+    return None
 
 
 def _display(
@@ -109,8 +168,10 @@ def _display(
     text, written, start = source.visible, opening[0], opening.end()
     environment = re.match(r"\\begin\s*(\{.*\})", written)
     if alias and not environment and re.search(rf".(?:{_CLOSING})\s*$", alias, re.DOTALL):
-        end = end_of_group(text, text.find("{", start) + 1) or start
-        return Formula(opening.start(), end, text[opening.start() : end])
+        cursor = Cursor(text, start)
+        cursor.call(macros[written])
+        end = cursor.position
+        return Formula(opening.start(), opening.start(), end, text[opening.start() : end])
     if environment:
         closing = rf"\\end\s*{re.escape(environment[1])}"
     elif alias:
@@ -129,10 +190,16 @@ def _display(
     )
     latex = text[first:last]
     if not source.is_tex:
+        if any(first < offset < last for offset, _ in source.code):
+            raise InputError("Markdown takes a part of this display for code: unindent it")
+        # In MyST, a blank line sets two equations apart.
+        rows = zip(latex.split("\n"), source.text[first:last].split("\n"), strict=True)
+        if re.search(r"\n[ \t>]*\n", source.text[first:last]):
+            latex = "\n".join(row if saved.strip(" \t>") else f"{row}\\cr " for row, saved in rows)
         latex = _out_of_markdown(
             latex, text[text.rfind("\n", 0, start) + 1 : opening.start()], written
         )
-    return Formula(first, found.end(), latex)
+    return Formula(opening.start(), first, found.end(), latex)
 
 
 def _out_of_markdown(latex: str, margin: str, opening: str) -> str:

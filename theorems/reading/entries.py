@@ -9,6 +9,7 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...formulas.notation.macros import Macro
+from .sentences import Sentence
 
 MAX_FILE_BYTES = 50_000_000
 
@@ -21,6 +22,8 @@ class Entry:
     """`lines` hold the keys, and `formula_lines` the display that stands for `says`.
 
     `fault` says why the entry cannot be read, and `missing` lists inputs that were not found.
+    `sentence` holds the words around the display. An entry that is `unread` is no claim: it stands
+    for an input that could not be followed.
     """
 
     table: dict[str, Any]
@@ -30,6 +33,8 @@ class Entry:
     macros: Mapping[str, Macro] | None = None
     missing: tuple[str, ...] = ()
     fault: InputError | None = None
+    sentence: Sentence | None = None
+    unread: bool = False
 
     @property
     def line(self) -> int:
@@ -43,7 +48,11 @@ class Entry:
         keys, formula = ("\n".join(text for _, text in x) for x in (self.lines, self.formula_lines))
         found = re.search(r"""\bid\s*=\s*["'“]([^"'”\n]+)""", keys)
         found = found or re.search(r"\\label\{([^{}]+)\}", formula)
-        return found[1] if found else f"{Path(self.file).stem}-{self.line}"
+        return (
+            found[1]
+            if found and "\ufffd" not in found[1]
+            else f"{Path(self.file).stem}-{self.line}"
+        )
 
     def error(self, key: str, cause: str) -> InputError:
         """Place an error on the line of `key`, or on a later one that shows what it quotes."""
@@ -78,12 +87,12 @@ class Entry:
             raise self.error(key, named) from None
 
 
-def text_of(path: Path, errors: str = "strict") -> str:
+def text_of(path: Path, errors: str = "strict", encoding: str = "utf-8-sig") -> str:
     """Read a file. Line ends and a byte-order mark make no difference."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"the file is past the limit of {MAX_FILE_BYTES:,} bytes", str(path))
-        return path.read_text("utf-8-sig", errors)
+        return path.read_text(encoding, errors)
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}", str(path)) from None
     except UnicodeDecodeError as error:

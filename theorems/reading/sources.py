@@ -4,58 +4,57 @@ import json
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from ...core.errors import InputError
+from .encodings import UTF8, declared_encoding
 from .entries import Lines, text_of
+from .markers import MARKER, Comment, continued, is_mistyped, markers_in_prose
 
 _TEX_SUFFIXES = (".tex", ".sty", ".cls", ".ltx")
 NOTE_SUFFIXES = (".tex", ".md", ".markdown", ".qmd", ".rmd", ".ipynb")
 
-_MARKER = r"[ \t]*(?i:regretcheck)(?:[ \t]*:|[ \t]+(?=\w+[ \t]*=))"
-_PERCENT_COMMENT = rf"%+{_MARKER}(?P<keys>[^\n]*)"
+_PERCENT_COMMENT = rf"%+(?P<marker>{MARKER})?(?P<line>[^\n]*)"
 _CODE = "verbatim|Verbatim|lstlisting|minted|comment|semiverbatim|alltt|filecontents"
 _HIDDEN_IN_TEX = re.compile(
-    rf"\\[\\%]|{_PERCENT_COMMENT}|(?P<hidden>%[^\n]*"
+    rf"\\[\\%]|{_PERCENT_COMMENT}"
     rf"|\\begin\{{(?P<code>(?:{_CODE})\*?)\}}.*?(?:\\end\{{(?P=code)\}}|\Z)"
-    r"|\\(?:verb\*?|lstinline)(?P<edge>[^\w\s{\[])[^\n]*?(?P=edge)|\\url\{[^}\n]*\}"
-    r"|^[ \t]*\\iffalse\b.*?\\(?:fi|else)\b|^[ \t]*\\end\{document\}.*)",
+    r"|\\(?:verb\*?|lstinline)(?P<edge>[^\w\s{\[])[^\n]*?(?P=edge)|\\(?:url|href)\{[^}\n]*\}"
+    r"|^[ \t]*\\iffalse\b.*?\\(?:fi|else)\b|^[ \t]*\\end\{document\}.*",
     re.DOTALL | re.M,
 )
-_HIDDEN_IN_MARKDOWN = re.compile(
-    r"(?P<fence>^[ \t>]*(?:[-*] )?(?P<ticks>`{3,}+|~{3,}+)(?P<info>[^`\n]*)\n)"
-    r"(?P<inside>.*?)(?P<end>^[ \t>]*(?P=ticks)[`~]*[ \t]*$|\Z)"
-    rf"|<!--+\s*{_MARKER}(?P<closed>.*?)(?P<arrow>--+>|(?=<!--)|\Z)|^[ \t]*{_PERCENT_COMMENT}"
-    r"|(?P<hidden><!--.*?-->|(?P<span>`++)(?:[^\n]|\n(?![ \t]*\n)){0,500}?(?<!`)(?P=span)(?!`))",
+_COMMENTS_IN_MARKDOWN = re.compile(
+    rf"<!--+\s*{MARKER}(?P<keys>.*?)(?P<arrow>--+>|(?=<!--)|\Z)|<!--(?P<remark>.*?)-->"
+    rf"|^[ \t>]*(?:[-*] +)?{_PERCENT_COMMENT}",
     re.DOTALL | re.M,
 )
-# MyST directives that hold prose, and raw blocks, are not code.
-_PROSE_FENCE = re.compile(r"\{(=latex|=tex|=html|prf:\w+|note|admonition|tip|important|div)\}")
-
-
-@dataclass(frozen=True)
-class Comment:
-    """A claim's comment: its place in the text, and its keys."""
-
-    start: int
-    end: int
-    keys: str
-    closed: bool = True
 
 
 @dataclass
 class Source:
     """`visible` is `text` with everything that does not print replaced by spaces.
 
-    `numbers` gives the line in the file of each line of the text, where the two differ.
+    `numbers` gives the line in the file of each line of the text, where the two differ. The other
+    lists hold offsets. A comment's formula stands before the next of the `breaks`. `code` and
+    `includes` are those of a Markdown `Page`.
     """
 
     path: Path
     is_tex: bool
+    encoding: str = UTF8
     text: str = ""
     visible: str = ""
     comments: list[Comment] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)
+    breaks: list[int] = field(default_factory=list)
+    code: list[tuple[int, bool]] = field(default_factory=list)
+    includes: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def marker(self) -> str:
+        """How a claim is marked in this kind of file."""
+        return "% regretcheck: …" if self.is_tex else "<!-- regretcheck: … -->"
 
     def lines(self, start: int, passage: str) -> Lines:
         """Number the lines of a passage that begins at the offset `start`."""
@@ -67,42 +66,62 @@ class Source:
         """Add a file's or a cell's text."""
         offset = len(self.text)
         self.text += text
-        self.visible += self._visible(text, offset)
+        visible = self._without_comments(text if self.is_tex else self._prose(text, offset), offset)
+        for start, end in markers_in_prose(visible):
+            self._add_slip(offset + start, offset + end)
+        self.visible += visible
+        self.comments.sort(key=lambda comment: comment.start)
 
-    def _visible(self, text: str, offset: int) -> str:
-        pattern = _HIDDEN_IN_TEX if self.is_tex else _HIDDEN_IN_MARKDOWN
+    def _add_slip(self, start: int, end: int) -> None:
+        fault = f"this looks like a claim, but it is not marked as one: write `{self.marker}`"
+        self.comments.append(Comment(start, end, self.text[start:end], fault))
+
+    def _prose(self, text: str, offset: int) -> str:
+        """Return Markdown without its code, and record where its blocks end."""
+        from .markdown import Page
+
+        page = Page(text)
+        starts = list(accumulate((len(line) + 1 for line in page.lines), initial=offset))
+        self.breaks += [starts[row] for row in page.breaks]
+        self.code += [(starts[row], is_formula) for row, is_formula in page.code]
+        self.includes += [(starts[row], name) for row, name in page.includes]
+        for row in page.unclosed:
+            line = self.text[starts[row] : starts[row + 1] - 1]
+            if re.search(rf"(?:%|<!--){MARKER}", line):
+                fault = "this claim stands in a code block that is never closed"
+                self.comments.append(Comment(starts[row], starts[row] + len(line), line, fault))
+        return "\n".join(page.lines)
+
+    def _without_comments(self, text: str, offset: int) -> str:
+        pattern = _HIDDEN_IN_TEX if self.is_tex else _COMMENTS_IN_MARKDOWN
         pieces, position = [], 0
         while found := pattern.search(text, position):
-            groups, end = found.groupdict(), found.end()
-            if groups["keys"] is not None:
-                keys, end = _continued(groups["keys"], text, end)
-                self.comments.append(Comment(offset + found.start(), offset + end, keys))
-            elif groups.get("closed") is not None:
-                keys = re.sub(r"\n[ \t]*>", "\n", found["closed"])
-                start = offset + found.start("closed")
-                self.comments.append(Comment(start, offset + end, keys, bool(found["arrow"])))
-            shown = blank(text[found.start() : end])
-            if groups.get("fence"):
-                shown = self._fence(found, offset)
-            elif found[0] in ("\\\\", "\\%"):
-                shown = found[0]
-            pieces += [text[position : found.start()], shown]
+            groups, start, end = found.groupdict(), found.start(), found.end()
+            if groups["marker"]:
+                keys, end = continued(groups["line"], text, end)
+                self.comments.append(Comment(offset + start, offset + end, keys))
+            elif groups.get("keys") is not None:
+                first, last = (offset + place for place in found.span("keys"))
+                keys = re.sub(r"\n[ \t]*>", "\n", self.text[first:last])
+                fault = None if found["arrow"] else "the comment is never closed by -->"
+                self.comments.append(Comment(first, offset + end, keys, fault))
+            elif groups["line"] and is_mistyped(groups["line"], text, end):
+                end = continued(groups["line"], text, end)[1]
+                self._add_slip(offset + start, offset + end)
+            elif groups.get("remark") and _hides_claim(groups["remark"], text, end):
+                self._add_slip(offset + start, offset + end)
+            is_escape = found[0] in ("\\\\", "\\%")
+            pieces += [text[position:start], found[0] if is_escape else blank(text[start:end])]
             position = end
         return "".join(pieces) + text[position:]
 
-    def _fence(self, found: re.Match[str], offset: int) -> str:
-        info = found["info"].strip()
-        if info in ("math", "{math}") and found["end"]:
-            opening, closing = (
-                re.sub("[`~].*", lambda m: "$$".ljust(len(m[0])), found[x])
-                for x in ("fence", "end")
-            )
-            options = re.sub(r"(?m)^\s*:\w+:.*", lambda option: blank(option[0]), found["inside"])
-            return opening + options + closing
-        if _PROSE_FENCE.match(info):
-            inside = self._visible(found["inside"], offset + found.start("inside"))
-            return blank(found["fence"]) + inside + blank(found["end"])
-        return blank(found[0])
+
+def _hides_claim(remark: str, text: str, end: int) -> bool:
+    """Whether an HTML comment holds a claim's keys, and is no passage commented out on purpose."""
+    following = re.compile("<!--|-->").search(text, end)
+    if re.search(r"\$\$|\\\[|\\begin", remark) or (following and following[0] == "-->"):
+        return False
+    return is_mistyped(remark.rpartition("<!--")[2].lstrip(" %"), text, end)
 
 
 def blank(text: str) -> str:
@@ -110,27 +129,19 @@ def blank(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n"))
 
 
-def _continued(keys: str, text: str, end: int) -> tuple[str, int]:
-    """A `%` comment goes on while a bracket is open, or the next comment line begins with a key."""
-    following = re.compile(rf"\n[ \t]*%++(?!{_MARKER})([^\n]*)")
-    while line := following.match(text, end):
-        bare = re.sub(r""""[^"\n]*"|'[^'\n]*'""", "", keys)
-        unfinished = sum(map(bare.count, "[{")) > sum(
-            map(bare.count, "]}")
-        ) or bare.rstrip().endswith("=")
-        if not (unfinished or re.match(r"""[\s,]*[\w.-]+\s*=\s*["'\[{“]""", line[1])):
-            break
-        keys, end = f"{keys}\n{line[1]}", line.end()
-    return keys, end
+def source_of(path: Path, *, is_tex: bool = False, encoding: str = UTF8) -> Source:
+    """Read notes. `is_tex` and `encoding` hold where the suffix and the file itself do not say.
 
-
-def source_of(path: Path) -> Source:
-    """Read notes. Bytes that are not UTF-8 matter only if they fall in a formula."""
-    text = text_of(path, "replace")
+    Bytes that the encoding lacks become U+FFFD, and matter only if they fall in a claim.
+    """
+    suffix = path.suffix.lower()
+    is_tex = suffix in _TEX_SUFFIXES or (is_tex and suffix not in NOTE_SUFFIXES)
+    encoding = (declared_encoding(path) or encoding) if is_tex else UTF8
+    text = text_of(path, "replace", encoding)
     if "\0" in text:
         raise InputError("the file has NUL bytes, as UTF-16 does: save it as UTF-8", str(path))
-    source = Source(path, path.suffix.lower() in _TEX_SUFFIXES)
-    if path.suffix.lower() == ".ipynb":
+    source = Source(path, is_tex, encoding)
+    if suffix == ".ipynb":
         _append_cells(source, text)
     else:
         source.append(text)

@@ -1,0 +1,83 @@
+"""The comments that mark claims, and the slips that were meant to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+MARKER = r"[ \t]*(?i:regretcheck)(?:[ \t]*:|[ \t]+(?=\w+[ \t]*=))"
+
+_NAME = r"(?P<name>regret[-_. ]?[a-z]{2,7}|[a-z]{4,7}[-_. ]?check)"
+_KEY = (
+    r"(?:id|title|says|for_?all|integers|let|random|algorithm|expect|rewards|means|twin)"
+    r"""["']?\s*(?:=|:\s*["'\[{“])"""
+)
+_NAME_AND_KEY = rf"{_NAME}[\W_]{{1,40}}{_KEY}"
+_SLIPS_IN_COMMENT = [
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    for pattern in (
+        rf"^[^\w%\n]*(?:\w+:?[ \t]+)??{_NAME_AND_KEY}",
+        rf"\A[^\w%]*(?!regret ){_NAME}\s*(?:[:：]|\W*\Z)",
+        r"""\A\s*(?:[\w-]+:\s*)?(?:id\s*=[^%]*?)?(?:for_all\s*=\s*\[|says\s*=\s*["'])""",
+    )
+]
+_SLIPS_IN_PROSE = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?:^(?:\W*&lt;|\W*comment\b)?|<|(?<![\\\d])%)[^\w\n]*{_NAME_AND_KEY}",
+        rf"<[ !]*[-–—\ufffd][^\w\n]*{_NAME}\s*[-:–—]",
+    )
+]
+_FORMULA = re.compile(r"\$|\\[\[(]|\\begin|\bsays\b")
+
+
+@dataclass(frozen=True)
+class Comment:
+    """A claim's comment: its place in the text, and its keys. `fault` says why it is unusable."""
+
+    start: int
+    end: int
+    keys: str
+    fault: str | None = None
+
+
+def continued(keys: str, text: str, end: int) -> tuple[str, int]:
+    """A `%` comment goes on while a bracket is open, or the next comment line begins with a key."""
+    following = re.compile(rf"\n[ \t>]*%++(?!{MARKER})([^\n]*)")
+    while line := following.match(text, end):
+        bare = re.sub(r""""[^"\n]*"|'[^'\n]*'""", "", keys)
+        unfinished = sum(map(bare.count, "[{")) > sum(
+            map(bare.count, "]}")
+        ) or bare.rstrip().endswith("=")
+        if not (unfinished or re.match(r"""[\s,]*[\w.-]+\s*=\s*(["'\[{“]|true\b)""", line[1])):
+            break
+        keys, end = f"{keys}\n{line[1]}", line.end()
+    return keys, end
+
+
+def is_mistyped(remark: str, text: str, end: int) -> bool:
+    """Whether an ordinary comment, which ends at `end` in `text`, was meant to mark a claim."""
+    if not re.search(r"(?i)regret|check|for_all|says", remark):
+        return False
+    return _is_slip(_SLIPS_IN_COMMENT, remark) and bool(
+        "says" in remark or "=" in remark or _FORMULA.search(text, end)
+    )
+
+
+def markers_in_prose(visible: str) -> Iterator[tuple[int, int]]:
+    """Find the lines that were meant to mark a claim and are no comments, as after `<!—`."""
+    end = -1
+    for word in re.finditer(r"egret|heck|EGRET", visible):
+        if word.start() > end:
+            start = visible.rfind("\n", 0, word.start()) + 1
+            end = visible.find("\n", start) % (len(visible) + 1)
+            line = visible[start:end]
+            passage = visible[start : end + 80] if re.search(r"(?i)k\W*$", line) else line
+            if _is_slip(_SLIPS_IN_PROSE, passage) and _FORMULA.search(visible, start):
+                yield start, end
+
+
+def _is_slip(patterns: list[re.Pattern[str]], text: str) -> bool:
+    found = (match for pattern in patterns for match in pattern.finditer(text))
+    names = (match.groupdict().get("name", "regretcheck").lower() for match in found)
+    return any(SequenceMatcher(None, name, "regretcheck").ratio() >= 0.8 for name in names)
