@@ -10,7 +10,7 @@ import ast
 import shlex
 import sys
 from importlib.machinery import ModuleSpec
-from pathlib import PurePath
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -31,7 +31,8 @@ class Magics(ast.NodeTransformer):
     is not known, which may be names that it changes.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.files: dict[str, str] = {}
         self.unknown: dict[str, set[str]] = {}
 
@@ -54,8 +55,9 @@ class Magics(ast.NodeTransformer):
             return line.strip()
         if name == "pylab":
             return _PYLAB
-        if name == "run" and (file := _file_in(line)).endswith(".py"):
-            return _RUN.format(file)
+        script = self.folder / _file_in(line) if name == "run" else None
+        if script and script.suffix == ".py" and script.is_file():
+            return _RUN.format(str(script))
         if name in ("writefile", "file"):
             file, appends = _file_in(line), {"-a", "--append"} & set(line.split())
             self.files[file] = (self.files.get(file, "") if appends else "") + body
@@ -94,7 +96,7 @@ def _magic(node: ast.AST) -> list[str] | None:
 
 def _file_in(line: str) -> str:
     names = [word for word in shlex.split(line) if not word.startswith("-")]
-    return str(PurePath(names[0])) if names else ""
+    return str(Path(names[0])) if names else ""
 
 
 def _placed(tree: Any, at: ast.AST) -> Any:

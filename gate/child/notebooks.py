@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .magics import Magics
-from .statements import DEFINITIONS, Statement, root, words
+from .statements import DEFINITIONS, FUNCTIONS, Statement, root, words
 
 # Whatever uses one of these may change any global name.
 _OPAQUE = {"exec", "globals"}
@@ -29,7 +29,7 @@ class Notebook:
     """
 
     def __init__(self, path: Path, cells: list[tuple[int, int, str]], name: str) -> None:
-        self.name, self.magics = name, Magics()
+        self.name, self.magics = name, Magics(path.parent)
         self.statements: list[Statement] = []
         self.broken: dict[int, str] = {}
         for number, execution_count, source in cells:
@@ -146,7 +146,8 @@ class Notebook:
                 if statement in self.experiments:
                     return f"{place} changes `{name}`, but was skipped as an experiment"
                 earlier, latest[name] = latest.get(name), statement
-                if earlier and name in in_use and not defines:
+                tunes = name == self.name and not self._adds_code(statement)
+                if earlier and not defines and (name in in_use or tunes):
                     return f"{place} changes `{name}`, perhaps only for an experiment"
                 if earlier and 0 < statement.execution_count < earlier.execution_count:
                     return f"{earlier.place} and {place} both set `{name}`, and ran out of order"
@@ -155,6 +156,12 @@ class Notebook:
             elif self.name in statement.binds:
                 in_use |= self._reached(statement.reads) - {self.name}
         return self._doubt_about_text(kept, names)
+
+    def _adds_code(self, statement: Statement) -> bool:
+        """Whether it gives the policy a method or a wrapper, as opposed to another setting."""
+        used = [self._binders[n].node for n in statement.names_used() if n in self._binders]
+        has_function = any(isinstance(node, FUNCTIONS) for node in (*used, *statement.executed))
+        return has_function or self.name in statement.binds
 
     def _doubt_about_text(self, kept: list[Statement], names: set[str]) -> str | None:
         """Look at what could not be read as Python."""

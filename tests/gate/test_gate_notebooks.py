@@ -132,6 +132,8 @@ def test_an_experiment_that_changes_a_setting_is_skipped_with_a_doubt(loaded, ex
         ("exec('C = 2')", 2),
         ("%run constants.py", 2),
         ("%run other.ipynb", 1),
+        ("%run missing.py", 1),
+        ("Agent.setting = 4", 1),
         ("%store -r C", 1),
         ("%%add_to Agent\ndef c(self): return 2", 1),
         ("C = 2\nprint 'old'", 1),
