@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from os.path import commonprefix
 from pathlib import Path
 
@@ -91,20 +91,22 @@ class Roster:
         loose = [entry for entry in rest if is_code(entry) and not tree.is_folder(entry)]
         defining = set(filter(self._defines, loose))
         helpers = {helper for file in defining for helper in self._named_by(file, defining)}
+        # Where every student has one file, a folder with no code holds data or figures.
+        is_flat = bool(defining) and not any(map(self._holds_definition, rest))
         for entry in rest:
             if entry in helpers or entry.name == "__init__.py":
-                continue
-            if entry in loose:
+                self.others.append(entry)
+            elif entry in loose:
                 rows[entry] = [self._among_others(str(entry), defining if is_top else ())]
             elif tree.is_folder(entry) or tree.is_zip(entry):
-                rows[entry] = self._of_entry(entry, is_top and len(entries) == 1, bool(defining))
+                rows[entry] = self._of_entry(entry, is_top and len(entries) == 1, is_flat)
             elif entry.suffix.lower() in _OTHER_ARCHIVES or entry in tree.problems:
                 rows[entry] = self._of_student(entry.name, [entry], [entry])
             else:
                 self.others.append(entry)
         return [row for entry in sorted(rows) for row in rows[entry]]
 
-    def _of_entry(self, entry: Path, is_alone: bool, is_beside_code: bool) -> list[Submission]:
+    def _of_entry(self, entry: Path, is_alone: bool, is_flat: bool) -> list[Submission]:
         """Return the rows of a folder or zip in a class: one student's, or a class in its turn."""
         tree, inside = self.tree, list(self.tree.walk(entry))
         if tree.on_disk(entry).is_symlink() and entry.parent.resolve().is_relative_to(
@@ -115,7 +117,7 @@ class Roster:
         is_wrapper = is_alone and not any(file.parent == entry for file in defining)
         if is_wrapper or _have_several_authors(defining) or any(map(self._shows_an_export, inside)):
             return self._of_class(entry, is_alone) or self._of_student(entry.name, [entry], [entry])
-        if is_beside_code and not any(is_code(path) or tree.is_zip(path) for path in inside):
+        if is_flat and not any(is_code(path) or tree.is_zip(path) for path in inside):
             self.others.append(entry)
             return []
         return self._of_student(entry.name, [entry], [entry])
@@ -173,13 +175,20 @@ class Roster:
             quoted = _words(*(match[1] for match in re.findall(r"""(["'])(.*?)\1""", text)))
             for entry in [entry for entry in neighbours if entry not in found]:
                 name = Path(original_name(entry))
+                is_data = not (is_code(entry) or name.suffix.lower() in (".zip", *_OTHER_ARCHIVES))
+                is_quoted = _words(name.stem if is_data else name.name) <= quoted
                 if name.name.partition(".")[0] in imported or (
-                    _words(name.name if is_code(entry) else name.stem) <= quoted
+                    is_quoted and not self._holds_definition(entry)
                 ):
                     found.append(entry)
                     is_package = entry.name in imported and fits(self.tree, entry, file)
                     waiting += filter(is_code, self.tree.walk(entry, ()) if is_package else [entry])
         return sorted(found)
+
+    def _holds_definition(self, entry: Path) -> bool:
+        """Whether a folder or zip has a file that defines the name, and so is some student's."""
+        inside = islice(self.tree.walk(entry), 1, SUBMISSION.files)
+        return any(map(self._defines, inside))
 
     def _search_for_definition(self, file: Path) -> bool:
         pattern = rf"(?m)^[ \t]*((class|def)\s+{self.name}\b|{self.name}\s*=[^=])"

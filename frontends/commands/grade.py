@@ -76,7 +76,7 @@ def grade(
         tree.require(assignment.provided)
         roster = Roster(tree, files, name)
         if roster.others:
-            _notice(f"Not .py or .ipynb, so left out: {show_value(roster.others)}")
+            _notice(f"Not taken for submissions, so left out: {show_value(roster.others)}")
         with progress("Grading", len(roster.submissions)) as advance:
 
             def on_grade(result: Result) -> None:

@@ -143,6 +143,11 @@ EXPORTS = {
         {f"mon/{name}.py": [f"{name}.py"] for name in ("ann", "bo", "cy")}
         | {"tue/di/a.py": ["a.py"], "tue/ed/a.py": ["a.py"], "tue/flo": ONLY_A_PDF.format("a.pdf")},
     ),
+    "mixed": (
+        {"ann.py": f"'With bo and cy'\n{AGENT}", "bo/a.py": AGENT, "cy.rar": "", "di/a.pdf": ""},
+        {"ann.py": ["ann.py"], "bo/a.py": ["a.py"]}
+        | {"cy.rar": ONLY_A_PDF.format("cy.rar"), "di": ONLY_A_PDF.format("a.pdf")},
+    ),
     "a file each": (
         {
             "ann.py": USES_UTILS,
