@@ -51,14 +51,17 @@ class Roster:
         self._given = {Path(argument) for argument in arguments}
         self._given_below = Counter(folder for path in self._given for folder in path.parents)
         found = [row for argument in arguments for row in self._of_argument(argument)]
+        self.others = sorted(set(self.others))
         self.submissions = list({submission.id: submission for submission in found}.values())
 
     def _of_argument(self, argument: str) -> list[Submission]:
         tree, path = self.tree, Path(argument)
-        if (student := student_of(path)) and tree.on_disk(path).exists():
+        holds_files = tree.is_folder(path) or tree.is_zip(path)
+        student = None if holds_files and len(self._given) == 1 else self._student_of(path)
+        if student and path in tree.children(path.parent):
             own = [entry for entry in tree.children(path.parent) if student_of(entry) == student]
             return self._of_student(student, own, [entry for entry in own if entry in self._given])
-        if tree.is_folder(path) or tree.is_zip(path):
+        if holds_files:
             rows = self._of_class(path, is_top=True)
             problem = f"{argument}: {tree.problems.get(path, 'holds no .py or .ipynb file')}"
             return rows or [Submission(argument, path.name, problem=problem, was_named=True)]
@@ -82,7 +85,7 @@ class Roster:
         entries = [entry for entry in tree.children(folder) if not entry.name.startswith(".")]
         is_export = any(map(self._shows_an_export, entries))
         for entry in entries:
-            student = student_of(entry) if is_export else None
+            student = self._student_of(entry) if is_export else None
             if folder / _GRADESCOPE_INDEX in entries and entry.name != _GRADESCOPE_INDEX:
                 student = entry.name
             students.setdefault(student or "", []).append(entry)
@@ -122,6 +125,12 @@ class Roster:
             return []
         return self._of_student(entry.name, [entry], [entry])
 
+    def _student_of(self, path: Path) -> str | None:
+        """A whole export may have a name like a student's, as `gradebook_2026_101_hw.zip` has."""
+        student = student_of(path)
+        inside = islice(self.tree.walk(path), 1, None) if student else ()
+        return None if any(map(self._shows_an_export, inside)) else student
+
     def _shows_an_export(self, path: Path) -> bool:
         """A figure named `regret_10_500_ucb.png` looks like Canvas's, so only code is believed."""
         if student_of(path):
@@ -135,6 +144,8 @@ class Roster:
         code = [file for file in files if is_code(file) and file not in tree.problems]
         chosen = list(filter(self._defines, code)) or list(filter(self._imports_name, code))
         problems = [f"{path} {tree.problems[path]}" for path in files if path in tree.problems]
+        if len(chosen) > 1:  # Names that only look like an export's may have joined two students.
+            self.others += [file for file in code if file in among and file not in chosen]
         if chosen or (len(code) == 1 and not problems):
             return [self._in_own(str(file), student, own) for file in chosen or code]
         lack = f"no file defines `{self.name}`" if code else "no .py or .ipynb file was handed in"

@@ -182,6 +182,13 @@ def test_an_export_may_be_given_entry_by_entry(shape):
     assert seen(*entries) == seen("class")
 
 
+@pytest.mark.parametrize("argument", ["all", "all/gradebook_2026_101_hw.zip"])
+def test_an_export_is_not_taken_for_a_student_by_its_name(argument):
+    files, expected = EXPORTS["blackboard"]
+    write({"all/gradebook_2026_101_hw.zip": zipped(files)})
+    assert list(seen(argument).values()) == list(expected.values())
+
+
 def test_each_attempt_gets_its_own_helper():
     first, second = (f"class/{BLACKBOARD.format('ann', day)}_" for day in (1, 2))
     write({f"{first}agent.py": AGENT, f"{first}utils.py": "1"})
