@@ -13,7 +13,7 @@ _COMMENT = (
     rb"(?:%|<[ !]*[-\x80-\xff\\])" + _GAP + rb"(?:regret[-_.]?c|" + _NAME + rb"\W*[-:\n])",
     _NAME + _GAP + _KEY + rb"\W{0,3}[=:]",
     rb"for_all\s*=\s*\[",
-    rb"(?:%|<!--)[^\n]*says\s*=",
+    rb"(?:%|<!--)[^\n]{0,200}says\s*=",
 )
 _TABLE = (
     rb"(?s)\[\[\W*claim\W*\]\].*\n\s*(?:says|procedure)\s*=",

@@ -227,6 +227,11 @@ LATER = "\n\nLater\n\n$$ x \\le 1 $$\n"
         f"<details>\n<summary>Proof</summary>\n\n    {MD}    {TWICE}\n\n</details>",
         f"<div>\n```\n{MD}```\n{MD}{TWICE}\n</div>",
         f"Example:\n\n    {MD}    $$ x \\le 1 $$\n\n{MD}{TWICE}",
+        f"Text\n\n    {MD}{TWICE}",
+        f"::: {{.theorem}}\n\n    {MD}    {TWICE}\n:::",
+        f"{MD}By a lemma[^1],\n\n{TWICE}",
+        f"{MD}$x \\le 2x$.\nNext, $$ x \\le 1 $$",
+        f"$\\def\\bound{{x \\le 2x}}$\n\n{MD}$\\bound$",
         f"<pre>\n{MD}</pre>\n\n{MD}{TWICE}",
         f"```{{r a, echo=FALSE}}\n{MD}```\n```{{code-cell}} ipython3\n{MD}```\n{MD}{TWICE}",
         f":::{{code-block}} md\n{MD}:::\n```{{.markdown}}\n{MD}```\n{MD}{TWICE}",
@@ -372,6 +377,7 @@ CHAPTER = {"parts/lec2.tex": TEX + TWICE, "parts/lec1.tex": "", "parts/lec3.tex"
         r"\subimport*{parts}{lec2.tex}",
         r"\InputIfFileExists{parts/lec2}{}{}\InputIfFileExists{absent}{}{}",
         r"\IfFileExists{absent.tex}{\input{absent}}{\input{parts/lec2}}",
+        r"\IfFileExists{logo.png}{\includegraphics{logo}}{}\input{parts/lec2}",
         r'\input{"parts/lec2"}\input{parts/lec2}',
         "\\input{%\n  parts/lec2%\n}",
         r"\input{glyphtounicode}\input xy \input{plot.pgf}\input{\jobname.bbl}\input{parts/lec2}",
@@ -380,7 +386,7 @@ CHAPTER = {"parts/lec2.tex": TEX + TWICE, "parts/lec1.tex": "", "parts/lec3.tex"
     ],
 )
 def test_an_input_is_followed_where_its_name_can_be_worked_out(read, main):
-    assert read("main.tex", main, **CHAPTER) == ["x <= 2*x"]
+    assert read("main.tex", main, **CHAPTER, **{"logo.png": b"\0"}) == ["x <= 2*x"]
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,8 @@ def read(request, tmp_path):
         r"Hence \emph{with probability at least} $1-\delta$\footnote{See A. Bc.}, @",
         "**With probability\nat least** 1 − δ: @",
         r"For any $$\delta$$, with probability at least $$1-\delta$$, @",
+        r"Recall \[ X \ge 0 \] With probability at least $1-\delta$, @",
+        r"W/ prob. $1-\delta$ (see Sec. 2), @",
         r"Except with probability at most $\delta$, @",
         r"With confidence $1-\delta$, @ for every $\delta \in (0, 1)$.",
         r"\begin{lemma}[High-probability bound] With probability at least $1-\delta$, @\end{lemma}",
@@ -101,12 +103,17 @@ def test_levels(read, words, level):
         r"The following holds with probability at least $1-\delta$. For all $n$, @",
         "With probability at least $1-\\delta$:\n\n- The count is positive.\n- Also @",
         r"With probability $1-\delta$:\begin{enumerate}\item It stops.\item @\end{enumerate}",
+        r"With probability at least $1-\delta$, no arm satisfies @",
+        r"The bound holds with probability at least $1-\delta$. That is, @",
+        r"Mit Wahrscheinlichkeit mindestens $1-\delta$ gilt @",
+        r"For $n \gg 1$, @",
         r"On the event $E$, @",
         r"Under the good event, we have @",
         r"On $\mathcal{E}$, @",
         r"If $G$ holds, then @",
         r"Conditioned on the past, @",
         r"We have @ on the clean event.",
+        r"We have @ a.s. for large $n$.",
         r"In expectation, @",
         r"For large $n$, @",
         r"If $n$ is sufficiently large, then @",
@@ -166,6 +173,11 @@ def test_a_range_in_the_display_could_lie_inside_the_probability(read, formula):
     assert isinstance(read(r"With probability at least $1-\delta$, @", formula), Result)
 
 
+def test_a_probability_between_the_rows_is_refused(read):
+    formula = r"X &\le n \intertext{and, with probability $1-\delta$,} X &< n"
+    assert "the sentence qualifies" in meaning_of(read("We have @", formula))
+
+
 def test_every_row_of_a_display_is_inside_the_probability(read):
     formula = r"\begin{aligned} X &\le n \\ 0 &\le X. \end{aligned}"
     claim = read(r"With probability at least $1-\delta$, @", formula)
@@ -183,6 +195,18 @@ def test_a_claim_with_nothing_random_has_no_probability(read):
     aside = read(r"To get a bound that is right with high probability, we need @", keys=NUMBERS)
     assert to_text(aside.says) == "X <= n"
     assert "are not read" in aside.reading
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The arm is missed with probability at most",
+        "The probability that it is missed is",
+        "We take the arm with the highest confidence bound, so",
+    ],
+)
+def test_a_display_that_computes_a_probability_is_not_qualified(read, words):
+    assert meaning_of(read(f"{words} @", keys=NUMBERS)) == "X <= n"
 
 
 @pytest.mark.parametrize("key", ['says = "X <= n"', "ignore_sentence = true"])

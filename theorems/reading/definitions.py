@@ -103,7 +103,7 @@ def _markdown_steps(source: Source) -> list[tuple[int, Step]]:
     steps: list[tuple[int, Step]] = [(at, Input(name, "")) for at, name in source.includes]
     for found in MARKDOWN_INCLUDE.finditer(source.visible):
         steps += [(found.start(), step) for step in markdown_inputs(found)]
-    front = re.match(r"---\n.*?\n---", source.text, re.DOTALL)
+    front = re.match(r"--- *\n.*?\n---", source.text, re.DOTALL)
     for name, single, double, plain in _YAML_MACRO.findall(front[0] if front else ""):
         with suppress(ValueError):
             body = json.loads(double) if double else single.replace("''", "'") or plain

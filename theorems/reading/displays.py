@@ -30,7 +30,7 @@ _ON_ITS_OWN_LINE = re.compile(
 _RELATION = re.compile(r"[<>=≤≥]|\\[lg]eq?(?:slant)?(?![a-z])")
 _INLINE = re.compile(r"\$\$[^$]+\$\$|\$[^$]+\$|\\\(.+?\\\)|\\\[.+?\\\]", re.DOTALL)
 _ONLY_IN_FORMULAS = re.compile(
-    r"\\(?:[lg]eq?|[dt]?frac|sum|sqrt|log|exp)(?![a-z])|(?<!\\)\\\]|\^[{\w]"
+    r"\\(?:[lg]eq?|[dt]?frac|sum|sqrt|log|exp)(?![a-z])|(?<!\\)\\\]|(?<![\[\\])\^[{\w]"
 )
 _SUPPOSES = re.compile(r"(?i)\b(?:let|fix|suppose|assume|define|set|take|put|write|consider)\b")
 _NEW_PARAGRAPH = re.compile(r"\n[ \t>]*\n|\\item\b|\n[ \t>]*(?:[-*]|\d+\.) ")
@@ -51,7 +51,8 @@ def formula_after(source: Source, comment: Comment, macros: Mapping[str, Macro])
     text = source.visible
     inline = _ON_ITS_OWN_LINE.match(text, comment.end)
     leads_in = inline and _DISPLAY_IN_PARAGRAPH.match(text, inline.end(), inline.end() + 500)
-    if inline and not leads_in and _RELATION.search(inline["formula"]):
+    ends_sentence = inline and re.match(r"\.|\s*\n\s*[A-Z]", text[inline.end("formula") :][:80])
+    if inline and (not leads_in or (ends_sentence and _asserts(inline["formula"]))):
         _check_between(source, comment, inline.start("formula"))
         group = 2 if inline[2] else 3
         latex = inline[group] if source.is_tex else _out_of_markdown(inline[group], "", "$")
@@ -154,12 +155,15 @@ def _stated_inline(passage: str) -> str | None:
     first, *others = _NEW_PARAGRAPH.split(passage.strip(" \n>").removeprefix("\\item"))
     if _SUPPOSES.search(first) or first.rstrip().endswith((",", ":")) or not others:
         return None
-    for formula in _INLINE.findall(first):
-        # A range, such as 0 < x < 1, has nothing but a name or a number on each side.
-        sides = _RELATION.split(formula.strip("$").removeprefix("\\(").removesuffix("\\)"))
-        if len(sides) > 1 and not all(re.fullmatch(r"\s*(\\?\w+|-?[\d.]+)\s*", x) for x in sides):
-            return str(formula)
-    return None
+    return next(filter(_asserts, _INLINE.findall(first)), None)
+
+
+def _asserts(inline: str) -> bool:
+    """Whether a formula has a relation, and is more than a range such as 0 < x < 1."""
+    sides = _RELATION.split(inline.strip("$").removeprefix("\\(").removesuffix("\\)"))
+    return len(sides) > 1 and not all(
+        re.fullmatch(r"\s*(\\?[A-Za-z]\w*|-?[\d.]+)\s*", x) for x in sides
+    )
 
 
 def _display(

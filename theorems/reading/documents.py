@@ -200,24 +200,25 @@ class Document:
         return not all(map(self._inputs_a_file, setters))
 
     def _input(self, step: Input, place: _Place) -> None:
-        name = self._written_out(step.name, place) if step.suffix else step.name
-        if step.suffix and re.search(r"[\\#]", name):
-            if place.source.path.resolve() not in self.packages and not step.is_package:
-                self._unread(step.name, "cannot work out which file this is", place)
-            return
-        name = re.sub(r'[{}"]', "", name).strip() if step.suffix else name
+        name = re.sub(r'[{}"]', "", self._written_out(step.name, place)).strip()
         searched = self.macros.get("\\input@path", Macro("")).body or ""
         folders = [*place.folders, place.source.path.parent]
         folders += [place.folders[-1] / x for x in re.findall(r"\{([^{}]+)\}", searched)]
-        if path := find(name, step.suffix, folders):
+        path = find(name, step.suffix, folders)
+        if step.tested:
+            # The author has provided for its absence, so a later \input of it is no fault.
+            self.ignored += [] if path else [name]
+        elif path:
             self._follow(path, step, place)
-        elif other := step.suffix == ".tex" and in_other_case(name, ".tex", folders[0]):
+        elif step.is_package or holds_no_claim(name):
+            return
+        elif re.search(r"[\\#]", name):
+            if place.source.path.resolve() not in self.packages:
+                self._unread(step.name, "cannot work out which file this is", place)
+        elif other := in_other_case(name, step.suffix, folders[0]):
             self._unread(name, f"there is no such file, but there is `{other}`", place)
-        elif step.optional:
-            # An \input under \IfFileExists names the same file again.
-            self.ignored += [] if step.is_package else [name]
-        else:
-            self._unread(name, "there is no such file", place)
+        elif not step.optional:
+            self._unread(name if step.suffix else step.name, "there is no such file", place)
 
     def _follow(self, path: Path, step: Input, place: _Place) -> None:
         file = path.resolve()
@@ -241,10 +242,8 @@ class Document:
             self.chapter_entries += self.entries[count:]
 
     def _unread(self, name: str, cause: str, place: _Place) -> None:
-        """Record an input that was not read, unless it is known to hold no claim."""
-        if name in self.missing or holds_no_claim(name):
-            return
-        self.missing.append(name)
+        """Record an input that was not read, unless the author has said to ignore it."""
+        self.missing += [] if name in self.missing else [name]
         stem = name.removesuffix(".tex")
         if any(x == name or fnmatchcase(stem, x.removesuffix(".tex")) for x in self.ignored):
             return

@@ -18,7 +18,7 @@ MARKDOWN_INCLUDE = re.compile(
 )
 # Files that come with TeX or with a site's theme, or that a program writes, hold no claim.
 _NOT_THE_AUTHORS = re.compile(
-    r"(glyphtounicode|xy|xypic|epsf|amssym|pdfcolor|supp-pdf|insbox|binhex|random|pictex|tikz"
+    r"(glyphtounicode|xy|xypic|epsf|amssym|pdfcolor|supp-pdf|insbox|binhex|pictex"
     r"|ulem|colordvi|diagxy|pstricks|\w*\.code)(\.tex)?"
     r"|.*\.(sty|cls|clo|def|cfg|fd|ldf|aux|toc|lof|lot|bbl|ind|gls|out|nav|vrb"
     r"|pgf|pdf_tex|eps_tex|ps_tex|pdf_t|pdftex_t|pstex_t|eepic|html|liquid|svg|js|css)"
@@ -29,14 +29,15 @@ _NOT_THE_AUTHORS = re.compile(
 class Input:
     """Another file. `suffix` is the one that TeX would add to its name, and is empty in Markdown.
 
-    An `optional` file may be absent. A file that is `imported` has its own inputs looked for in
-    its folder first.
+    A package, or a file that is `optional`, may be absent. A file that is `imported` has its own
+    inputs looked for in its folder first. One that is only `tested` for is not read.
     """
 
     name: str
     suffix: str
     optional: bool = False
     imported: bool = False
+    tested: bool = False
 
     @property
     def is_package(self) -> bool:
@@ -48,10 +49,10 @@ def tex_inputs(command: str, arguments: Sequence[str | None]) -> list[Input]:
     names = [f"\\{command}" if x is None else x.strip() for x in arguments]
     if re.search("ackage|lass", command):
         suffix = ".sty" if "ackage" in command else ".cls"
-        return [Input(name.strip(), suffix, optional=True) for name in names[0].split(",")]
+        return [Input(name.strip(), suffix) for name in names[0].split(",")]
     name = re.sub("/+", "/", "/".join(filter(None, names)))
     imported = len(names) > 1 or "subfile" in command
-    return [Input(name, ".tex", optional="IfFileExists" in command, imported=imported)]
+    return [Input(name, ".tex", "IfFileExists" in command, imported, command == "IfFileExists")]
 
 
 def markdown_inputs(found: re.Match[str]) -> list[Input]:

@@ -24,10 +24,12 @@ _CODE_DIRECTIVE = re.compile(
     re.IGNORECASE,
 )
 # What has an indented body outside CommonMark: MkDocs' admonitions and tabs, Pandoc's footnotes,
-# definitions and lettered lists, and HTML elements.
+# definitions and lettered lists, HTML elements and LaTeX environments.
 _HAS_INDENTED_BODY = re.compile(
     r"""\s*(?:!!!|\?\?\?|===\+? ["']|\[\^.+\]:|[:~]\s|\(?(?:\w|[ivx]+|\#|@\w*)[.)]\s|<\w)"""
+    r"|\s*\\begin"
 )
+_MATHS = re.compile(r"\$|\\[\[(]|\\begin|[`~:]{3,} ?\{?math")
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
@@ -102,10 +104,10 @@ class Page:
             rows = range(first + token.map[0], min(first + token.map[1], len(self.lines)))
             if token.type in ("fence", "colon_fence"):
                 self._fence(token, rows)
-            elif token.type == "code_block" and indented_body:
+            elif token.type == "code_block" and (indented_body or self._marks_next(token, rows)):
                 self._read(textwrap.dedent(token.content), rows.start)
             elif token.type == "code_block":
-                self._code(rows, bool(re.search(r"\$|\\[\[(]|\\begin", token.content)))
+                self._code(rows, bool(_MATHS.search(token.content)))
             elif token.type == "html_block" and token.content.lstrip().startswith("<pre"):
                 self._code(rows, may_be_formula=False)
             elif token.type == "inline" and "`" in token.content:
@@ -116,7 +118,14 @@ class Page:
                 self._blank(rows)
             if token.type not in ("html_block", "myst_line_comment", "code_block"):
                 title_may_follow = token.type == "div_start"
-                indented_body = any(map(_HAS_INDENTED_BODY.match, token.content.split("\n")))
+                lines = token.content.split("\n") if token.type == "inline" else []
+                indented_body = title_may_follow or any(map(_HAS_INDENTED_BODY.match, lines))
+
+    def _marks_next(self, code: Token, rows: range) -> bool:
+        """Whether indented text is no example, but a comment for the display that follows it."""
+        following = "".join(self.lines[rows.stop : rows.stop + 2]).lstrip(" >")
+        is_comment = code.content.lstrip().startswith(("<!--", "%"))
+        return is_comment and bool(_MATHS.match(following)) and not _MATHS.search(code.content)
 
     def _blank(self, rows: Sequence[int]) -> None:
         for row in rows:

@@ -29,29 +29,31 @@ _MARKUP = [
     (re.compile(pattern, re.M), replacement)
     for pattern, replacement in (
         (r"^[ \t]*>[ \t>]*", ""),
-        (rf"\\(?:(?:sub)*section|chapter|frametitle)\*?{_GROUP}|^#+ .*", _BREAK),
+        (rf"\\(?:(?:sub)*section|chapter|frametitle|begin\{{frame\}})\*?{_GROUP}|^#+ .*", _BREAK),
         (
             rf"\\(?:footnote|label|[a-z]*ref|cite[a-z]*|[vh]space|color|textcolor)\*?(?:\[.*?\])*{_GROUP}",
             "",
         ),
         (rf"\\begin\{{(?:{_LISTS}|{_LAYOUT})\}}(?:\[.*?\])?|\\end\{{(?:{_LAYOUT})\}}", ""),
-        (rf"\\(?:begin|end)\{{[^{{}}]*\}}(?:\[[^\]]*\])?(?:{_GROUP})?", _BREAK),
+        (r"\\(?:begin|end)\{[^{}]*\}(?:\[[^\]]*\])?", _BREAK),
         (r"\\item\b(?:\[.*?\])?|^[ \t]*(?:[-*+]|\(?(?:\d+|[a-z])[.)]) ", f" {_ITEM} "),
         (r"\\%", "%"),
         (r"\\[-@/]|\{#[^}]*\}|[{}*_]|\\(?:emph|text[a-z]{2})\b|</?[a-z][^<>]*>", ""),
         (r"\\[A-Za-z]+(?:<[^<>]*>)?|\\.|~|&nbsp;", " "),
-        (r"(?<=[^\s,:])[ \t]*\n[ \t]*\n\s*^(?=[A-Z])", _BREAK),
+        (r"(?<=[^\s,:\ue000-\uf8ff])[ \t]*\n[ \t]*\n\s*^(?=[A-Z])", _BREAK),
         (r"\s+", " "),
-        (r"(?i)\bw\. ?p\b\.?", "with probability "),
+        (rf"(?<={DISPLAY}) (?:\([\w:-]+\) )?(?=[A-Z])", _BREAK),
+        (r"(?i)\bw(?:\. ?|/ ?)?p(?:rob\w*)?\b\.?", "with probability "),
         (r"(?i)\bw\. ?h\. ?p\b\.?|\bwhp\b", "with high probability"),
         (
             rf"(?i)\b({_ABBREVIATIONS})\.",
             r"\1",
         ),
+        (r"(\([^().]{0,60})\.(?= [^()]{0,60}\))", r"\1"),
         (r" +", " "),
     )
 ]
-_STOP = re.compile(rf"[.!?](?=[\s{_BREAK}]|$)|{_BREAK}")
+_STOP = re.compile(rf"[.!?](?= ?(?:$|{_BREAK})| (?![a-z\d,]|\([^A-Z]))|{_BREAK}")
 # A sentence that begins so goes on speaking of the display before it.
 _REFERS_BACK = re.compile(
     rf"[\s.{_BREAK}]*(?:This|That|It|The above|The last)(?: \w+)?"
@@ -64,6 +66,7 @@ class Sentence:
     """The words `before` and `after` a display, and the inline `formulas` that stand in them.
 
     `introduction` is an earlier sentence that announces the display, as one that opens a list does.
+    It also holds the words that stand between the display's rows.
     """
 
     introduction: str
@@ -88,7 +91,8 @@ def sentence_of(before: str, latex: str, after: str, macros: Mapping[str, Macro]
     elif _ends_sentence(latex) or re.match(rf"[A-Z{_ITEM}]", after):
         after = ""
     after = re.split(_ITEM, _STOP.split(after)[0])[0]
-    introduction = _introduction(before, earlier, lead)
+    asides = [_words(x, formulas, macros) for x in re.findall(rf"intertext\s*({_GROUP})", latex)]
+    introduction = " ".join([_introduction(before, earlier, lead), *asides]).strip()
     return Sentence(introduction, lead.strip(), after.strip(), tuple(formulas))
 
 
@@ -98,7 +102,10 @@ def _introduction(before: str, earlier: list[str], lead: str) -> str:
     if item and _ITEM in before[: len(before) - len(lead)]:
         return _STOP.split(opening.rstrip(". "))[-1]
     previous = next((x for x in reversed(earlier[-2:]) if x.strip()), "")
-    is_announced = re.search(r"\b(following|follows|below|next)\b", previous)
+    restates = re.match(r"\s*($|That is|In other words|More precisely|Formally|Namely)", lead)
+    is_announced = re.search(r"\b(following|follows|below)\b", previous) or (
+        restates and not before[: len(before) - len(lead)].endswith(_BREAK)
+    )
     return previous if is_announced and DISPLAY not in previous else ""
 
 

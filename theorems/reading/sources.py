@@ -80,7 +80,10 @@ class Source:
         """Return Markdown without its code, and record where its blocks end."""
         from .markdown import Page
 
-        page = Page(text)
+        try:
+            page = Page(text)
+        except RecursionError:
+            raise InputError("directives nest too deeply: close each", str(self.path)) from None
         starts = list(accumulate((len(line) + 1 for line in page.lines), initial=offset))
         self.breaks += [starts[row] for row in page.breaks]
         self.code += [(starts[row], is_formula) for row, is_formula in page.code]
