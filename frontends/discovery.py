@@ -5,15 +5,18 @@ import re
 from pathlib import Path
 
 # What a file must hold before it is worth loading the reader. Near-misses of a claim count, so that
-# the reader can report them. A notebook's text is JSON strings.
+# the reader can report them. A notebook's text is JSON strings. Each mark of notes begins with
+# fixed text, which keeps the search of a large notebook fast.
 _GAP = rb"(?:[^\w]|\\[nrt]|\\u\w{4}){0,80}"
-_NAME = rb"(?:regret[-_. ]?[a-z]{2,7}|r[a-z]{3,6}[-_. ]?check|egretcheck)"
-_KEY = rb"(?:id|title|says|for_?all|integers|let|random|algorithm|expect|rewards|means|twin)"
+_NAME = rb"(?:regret[-_.]?c|(?:regret[-_. ]?[a-z]{2,7}|[a-z]{3,6}[rt][-_. ]?check)\W*[-:\n])"
+_KEY = rb"(?:id|title|says|for_?all|integers|let|random|algorithm|expect|rewards|means)\W{0,3}[=:]"
 _COMMENT = (
-    rb"(?:%|<[ !]*[-\x80-\xff\\])" + _GAP + rb"(?:regret[-_.]?c|" + _NAME + rb"\W*[-:\n])",
-    _NAME + _GAP + _KEY + rb"\W{0,3}[=:]",
+    rb"%" + _GAP + _NAME,
+    rb"<[ !]*[-\x80-\xff\\]" + _GAP + _NAME,
+    rb"regret[-_. ]?[a-z]{2,7}" + _GAP + _KEY,
+    rb"check(?<=[egrt][-_. ]check|[egrt]{2}check)" + _GAP + _KEY,
     rb"for_all\s*=\s*\[",
-    rb"(?:%|<!--)[^\n]{0,200}says\s*=",
+    rb"says\s*=\s*[\\\"']",
 )
 _TABLE = (
     rb"(?s)\[\[\W*claim\W*\]\].*\n\s*(?:says|procedure)\s*=",
@@ -26,7 +29,12 @@ CLAIM_MARKS = {
     ".toml": _TABLE,
     **dict.fromkeys((".tex", ".md", ".markdown", ".qmd", ".rmd", ".ipynb"), _COMMENT),
 }
-_INPUT = rb"\\(?:input|include|subfile|(?:sub)?import)|\{[{%<#\s-]*include|\bchild\b\s*[=:]|-8<-"
+_INPUTS = (
+    rb"\\(?:sub)?(?:input|include(?!graphics|pdf)|subfile|import)",
+    rb"\{[{%<#\s-]*include",
+    rb"child\s*[=:(]",
+    rb"-8<-",
+)
 _LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages"}
 
 
@@ -40,7 +48,8 @@ def may_hold_claims(path: Path) -> bool:
 def may_input_files(path: Path) -> bool:
     """Whether a file is notes that may bring in other files, and so have their claims."""
     is_notes = CLAIM_MARKS.get(path.suffix.lower()) is _COMMENT
-    return is_notes and bool(re.search(_INPUT, _content(path)))
+    text = _content(path) if is_notes else b""
+    return any(re.search(mark, text) for mark in _INPUTS)
 
 
 def _content(path: Path) -> bytes:

@@ -1,6 +1,7 @@
 """The pytest plugin, in other people's projects."""
 
 import json
+from textwrap import indent
 
 import pytest
 
@@ -161,7 +162,7 @@ def test_no_marked_claim_of_a_folder_is_dropped_and_unrelated_files_are_harmless
         "course/plural.toml": f"[[claims]]\n{table}",
         "course/second.toml": f"[[claim]]\n{table}[[Claim]]\n{table}".replace('"t"', '"ok"', 1),
         "course/poster.tex": "\\documentclass{article}\\input{absent}",
-        "course/README.md": f"Try regretcheck:\n\n    {claim}\n{{{{< include absent.md >}}}}",
+        "course/README.md": f"Mark it so:\n\n{indent(claim, '    ')}\n{{{{< include a.md >}}}}",
         "course/pyproject.toml": '[project]\ndependencies = ["regretcheck"]\n[cow]\nsays = "moo"',
     }
     for name, text in files.items():

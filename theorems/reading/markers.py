@@ -9,7 +9,7 @@ MARKER = r"[ \t]*(?i:regretcheck)(?:[ \t]*:|[ \t]+(?=\w+[ \t]*=))"
 
 _NAME = r"(?P<name>regret[-_. ]?[a-z]{2,7}|[a-z]{4,7}[-_. ]?check)"
 _KEY = (
-    r"(?:id|title|says|for_?all|integers|let|random|algorithm|expect|rewards|means|twin)"
+    r"(?:id|title|says|for_?all|integers|let|random|algorithm|expect|rewards|means)"
     r"""["']?\s*(?:=|:\s*["'\[{“])"""
 )
 _NAME_AND_KEY = rf"{_NAME}[\W_]{{1,40}}{_KEY}"

@@ -18,7 +18,8 @@ def note_entries(path: Path) -> list[Entry]:
     """Return the claims of a file and of those it inputs. A chapter has its main file's macros."""
     source = source_of(path)
     entries = Document(source).entries
-    if entries and source.is_tex and not _MAIN_FILE.search(source.visible):
+    has_claims = not all(entry.unread for entry in entries)
+    if has_claims and source.is_tex and not _MAIN_FILE.search(source.visible):
         for main in _main_files(source):
             with suppress(InputError):
                 if in_main := Document(source_of(main), chapter=path).chapter_entries:

@@ -16,7 +16,8 @@ _KINDS = {
         r"\b(?P<except>except )?with (?:an? )?(?P<failure>failure |error )?"
         r"(?:prob(?:ability)?|confidence(?: level)?)(?: of)? ?(?P<bound>at least|at most|≥|>=|≤|<="
         rf"|not? (?:less|smaller|more|greater) than)? ?(?P<value>{_LEVEL})"
-        rf"(?! ?(?:[-+−/^%]|{FORMULA}))(?! minus| or (?:less|lower|smaller))"
+        rf"(?! ?(?:[-+−/^%]|{FORMULA}))"
+        r"(?! minus| or (?:less|lower|smaller))"
         rf"|\bwith (?P<least>at least )?(?P<share>{_LEVEL}) (?:probability|confidence)"
     ),
     "chance": (
@@ -26,9 +27,9 @@ _KINDS = {
         r"|\b(?:except|outside)(?: \w+)? (?:an?|the) (?:\w+ )?(?:event|set)\b|% of the time"
     ),
     "mention": (
-        r"\bprobab(?:ly|ili[td]\w*+)(?! (?:space|measure|distribution|density|mass|vector|simplex))"
-        r"|\b(?:un)?likely\b|\bconfidence (?:level|interval)|\bchance\b|\bconfident\b"
-        r"|\btypically\b|\bfraction of\b"
+        r"\bprobab(?:ly|ili[td]\w*+)(?! (?:space|measure|distrib|dens|mass|vector|simplex))"
+        r"|\b(?:un)?likely\b|\bconfidence (?:level|interval)|\bchance\b"
+        r"|\bconfident\b|\btypically\b|\bfraction of\b"
     ),
     "event": (
         r"\b(?:on|off|under|in|given|within|outside|assum\w+) (?:[\w-]+ ){0,4}"
@@ -37,7 +38,7 @@ _KINDS = {
         rf"|\b(?:if|when|whenever|assuming|provided) (?:[\w-]+ ){{0,3}}(?:event|{FORMULA})"
         rf"(?: {FORMULA})? (?:holds|occurs|happens)"
     ),
-    "average": r"\bin (?:expectation|expected value|mean)\b|\bon average\b|\btaking expectations?\b",
+    "average": r"\b(?:in (?:expectation|expected value|mean)|on average|taking expectations?)\b",
     "limit": (
         r"\basymptotically\b|\bin the limit\b|\bto (?:first|second|leading) order\b"
         rf"|\b(?:as|when) (?P<tends>{FORMULA})"
@@ -125,8 +126,8 @@ def _phrases(words: str, sentence: Sentence) -> Iterator[tuple[str, re.Match[str
                 taken.update(span)
                 yield kind, found
     for found in re.finditer(FORMULA, words):
-        for kind, pattern in _IN_SYMBOLS.items():
-            if found.start() not in taken and re.search(pattern, sentence.latex(found[0])):
+        for kind, symbols in _IN_SYMBOLS.items():
+            if found.start() not in taken and re.search(symbols, sentence.latex(found[0])):
                 yield kind, found
 
 
