@@ -15,6 +15,10 @@ ARM_SYMBOLS = frozenset({"mu_a", "Delta_a"})
 RUN_SYMBOLS = frozenset({"T", "R", "Reward", "reward", "mu_pulled"})
 # Per arm: the pull count, the sample mean, and whether the last round pulled it (1 or 0).
 ARM_RUN_SYMBOLS = frozenset({"n_a", "mean_a", "pulled_a"})
+PER_ARM = ARM_SYMBOLS | ARM_RUN_SYMBOLS
+# The words that differ from run to run, and those of them that describe a single round.
+OUTCOMES = (RUN_SYMBOLS | ARM_RUN_SYMBOLS) - {"T"}
+OF_ONE_ROUND = frozenset({"reward", "mu_pulled", "pulled_a"})
 
 # Inside these, every word of a run means its value after round t, for t = 1, …, T.
 ROUND_BINDERS = frozenset({"sum_rounds", "all_rounds", "any_round"})
@@ -38,6 +42,14 @@ def of_arm(name: str, arm: int) -> str:
     return f"{name}@{arm}"
 
 
+def is_per_arm(node: Node) -> bool:
+    """Whether `node` holds a per-arm word that no reduction inside it has claimed."""
+    if isinstance(node, Symbol):
+        return node.name in PER_ARM
+    claimed = isinstance(node, Call) and node.name in ARM_BINDERS
+    return not claimed and any(map(is_per_arm, children(node)))
+
+
 def arm_constants(means: Sequence[float]) -> dict[str, float]:
     """Return the value of each word that an instance fixes. With no gap, Delta_min is NaN.
 
@@ -58,7 +70,7 @@ def expand_arms(node: Node, suboptimal: Sequence[bool], arm: int | None = None) 
     `suboptimal[a]` says whether arm a has a positive gap. A per-arm word belongs to the
     innermost reduction around it, or else to `arm`.
     """
-    if isinstance(node, Symbol) and arm is not None and node.name in ARM_SYMBOLS | ARM_RUN_SYMBOLS:
+    if isinstance(node, Symbol) and arm is not None and node.name in PER_ARM:
         return Symbol(of_arm(node.name, arm))
     if isinstance(node, Call) and node.name in ARM_BINDERS:
         reduction, over = node.name.split("_")

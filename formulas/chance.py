@@ -13,8 +13,10 @@ from ..core.errors import InputError
 from . import build
 from .build import ONE, TRUE, ZERO, add, both, call, div, is_call, mul, power, relate, sub, when
 from .functions import DERIVED
+from .integrability import is_integrable
 from .laws import Beta, Binomial, Finite, Law, Normal, Uniform
 from .nodes import Call, Chain, Node, Number, Symbol, children, walk, with_children
+from .ranges import EVERYTHING, Range, range_of
 from .scope import bound_variable, free_symbols, substitute
 from .solving import Cell, Solver, Unsolved, coefficients, expand
 
@@ -110,16 +112,40 @@ class _Model:
         body = substitute(body, self.formulas)
         valid = reduce(both, (self.laws[x].valid() for x in self._present(body)), TRUE)
         outer = [part for part in _conjuncts(valid) if not free_symbols(part) & self.laws.keys()]
+        if self._may_cancel(body):
+            # This is ∞ − ∞, and so has no value, just where the expectation does not exist.
+            above, below = (call("max", side, 0) for side in (body, build.neg(body)))
+            value = sub(self._integrated(above), self._integrated(below))
+        else:
+            value = self._integrated(body)
+        return call("provided", reduce(both, outer), value) if outer else value
+
+    def _may_cancel(self, body: Node) -> bool:
+        """Whether integrating out one variable may hide an infinite part, as in E[X/Y]."""
+        present = self._present(body)
+        laws = {x: self.laws[x] for x in present}
+        continuous = {
+            x: _support(law) for x, law in laws.items() if not isinstance(law, Finite | Binomial)
+        }
+        if len(present) < 2 or not continuous or not {-1, 1} <= range_of(body, continuous).signs():
+            return False
+        nested = [part for x in present if self._parents(x) for part in self._parameters(x)]
+        return not all(is_integrable(x, continuous, not nested) for x in (body, *nested))
+
+    def _integrated(self, body: Node) -> Node:
         body = self._merge_normals(_with_kinks_shown(body))
         while present := self._present(body):
             needed = {y for x in present for y in self._parents(x)}
             x = min((x for x in present if x not in needed), key=self._turn)
             body = _integrate_out(body, x, self.laws[x])
-        return call("provided", reduce(both, outer), body) if outer else body
+        return body
+
+    def _parameters(self, x: str) -> list[Node]:
+        law = self.laws[x]
+        return list(sum(law.atoms, ()) if isinstance(law, Finite) else vars(law).values())
 
     def _parents(self, x: str) -> list[str]:
-        law = self.laws[x]
-        parts = sum(law.atoms, ()) if isinstance(law, Finite) else vars(law).values()
+        parts = self._parameters(x)
         return [y for y in self.laws if any(y in free_symbols(part) for part in parts)]
 
     def _present(self, body: Node) -> list[str]:
@@ -154,6 +180,13 @@ class _Model:
                     variance = add(variance, power(mul(slope, normals[x].sd), 2))
                 return replaced(body, form, self._basic(Normal(mean, call("sqrt", variance))))
         return body
+
+
+def _support(law: Normal | Beta | Uniform) -> Range:
+    if isinstance(law, Normal):
+        return EVERYTHING
+    low, high = (law.a, law.b) if isinstance(law, Uniform) else (ZERO, ONE)
+    return Range(range_of(low, {}).low, range_of(high, {}).high)
 
 
 def _conjuncts(event: Node) -> list[Node]:

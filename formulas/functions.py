@@ -108,6 +108,10 @@ def _binomial_tail(k: Any, n: Any, p: Any) -> Any:
     return np.where(k <= 0, 1.0, np.where(k > n, 0.0, _beta_below(p, k, n - k + 1)))
 
 
+def _rounding(name: str) -> Callable[..., Any]:
+    return lambda _, x: getattr(import_module(".exact_sympy", __package__), name)(x)
+
+
 def _opaque(name: str) -> Callable[..., Any]:
     return lambda sympy, *args: sympy.Function(name, real=True)(*args)
 
@@ -127,11 +131,11 @@ PRIMITIVES: dict[str, Function] = {
     "log": Function(np.log, balls.logarithm, lambda sympy, x: sympy.log(x), 1),
     "log2": _logarithm_to(2, np.log2),
     "log10": _logarithm_to(10, np.log10),
-    "floor": Function(_floor, balls.round_down, lambda sympy, x: sympy.floor(x), 1),
+    "floor": Function(_floor, balls.round_down, _rounding("floor"), 1),
     "ceil": Function(
         lambda x: 0.0 - _floor(-x),
         lambda x: -balls.round_down(-x),
-        lambda sympy, x: sympy.ceiling(x),
+        _rounding("ceiling"),
         1,
     ),
     "max": Function(

@@ -67,6 +67,10 @@ class Tail:
         """Return the range that an envelope sweeps out."""
         return envelope.factor * self._shape(envelope.p, envelope.q)
 
+    def stays_large(self, node: Node) -> bool:
+        """Whether |node| stays above some positive number on the half-line."""
+        return not isinstance(self.values(self._logarithm(node)).low, float)
+
     def total(self, body: Node, discrete: bool) -> Range:
         """Bound the sum or the integral of `body` over the half-line."""
         f = self.envelope(body)

@@ -10,9 +10,10 @@ from flint import arb, arb_series, ctx, fmpq
 from ..core.errors import InputError
 from . import balls, quadrature
 from .balls import UNKNOWN, TooLong, Undefined, Value, rational, signs, to_value
-from .build import neg
-from .chance import without_chance
+from .build import ZERO, call, neg
+from .chance import replaced, without_chance
 from .functions import CONSTANTS, DERIVED, PRIMITIVES, rigorously
+from .growth import Tail
 from .nodes import Call, Chain, Node, Number, Symbol
 from .numeric import Floats
 from .quadrature import Body
@@ -147,6 +148,8 @@ class Rigorous:
             return self._add_up(node, low, int(terms), env, []) if terms < 64 else UNKNOWN
         key = (node.name, body, variable, low, *((k, _identity(x)) for k, x in others.items()))
         running = self._totals.setdefault(key, [])
+        if adding and isinstance(high, float) and self._swings(body, variable, low, env):
+            raise Undefined("a series whose terms alternate and do not tend to 0")
         if terms - len(running) > _DIRECT_TERMS:
             result = self._by_quadrature(
                 body if adding else Call("log", (body,)), node, low, high, env
@@ -155,6 +158,15 @@ class Rigorous:
             if precise or 8 * (terms - len(running)) > self.allowance - self.work:
                 return result if adding else rigorously("exp", [result])
         return self._add_up(node, low, int(terms), env, running)
+
+    def _swings(self, term: Node, variable: str, low: Value, env: Env) -> bool:
+        """Whether far terms of a series differ in sign, and no later ones tend to 0."""
+        if isinstance(low, float):
+            return False
+        body, start = self._body(term, variable, env), abs(low) + 1000
+        if signs(body.at(start)) | signs(body.at(start + 1)) != {-1, 1}:
+            return False
+        return Tail(variable, start, body.box).stays_large(term)
 
     def _by_quadrature(self, term: Node, node: Call, low: Value, high: Value, env: Env) -> Value:
         spare = Rigorous(self.allowance // 3)
@@ -229,8 +241,17 @@ def _minimum(body: Body, low: Value, high: Value) -> Value:
     )
     with np.errstate(all="ignore"):
         x = to_value(lowest(rows)[0][0])
-    attained = body.at(rigorously("min", [rigorously("max", [x, low]), high]))
     if signs(low, high) == {0}:
-        return attained
-    floor = quadrature.least(body, rational(low, -1), rational(high, 1), attained)
-    return _as_value(Range.around(floor, attained))
+        return body.at(low)
+    try:
+        attained = body.at(rigorously("min", [rigorously("max", [x, low]), high]))
+        ends = [rational(low, -1), rational(high, 1)]
+        rounded = call("floor", Symbol(body.variable))
+        discrete = body.variable not in free_symbols(replaced(body.node, rounded, ZERO))
+        # A body that sees only floor(x) is least at an integer, if the ends say which ones count.
+        if discrete := discrete and not any(isinstance(end, arb) for end in (low, high)):
+            ends = [rigorously("floor", [end]) for end in ends]
+        return _as_value(quadrature.least(body, ends[0], ends[1], attained, discrete))
+    except Undefined:
+        # Floats give log 0 a value. The extremum is over the other points, which may have one.
+        return UNKNOWN

@@ -1,13 +1,20 @@
-"""Checking that numbers, events and laws each stand where they make sense."""
+"""The kind of value that a formula has: a number, an event or a law; whole; continuous."""
 
 from collections.abc import Collection
 
 from ..core.errors import InputError
-from .nodes import Chain, Node, Number, Symbol, children
+from .nodes import Call, Chain, Node, Number, Symbol, children
+from .scope import free_symbols
 from .text import to_text
-from .words import CONNECTIVES, LAWS, QUANTIFIERS
+from .words import CONNECTIVES, LAWS, LOGARITHMS, QUANTIFIERS, TRIGONOMETRIC
 
 NUMBER, EVENT, LAW = "a number", "a relation", "a law"
+_CONTINUOUS = (
+    {"+", "-", "*", "/", "neg", "abs", "min", "max", "sqrt", "exp", "erf", "erfc", "Phi"}
+    | {"gamma", "factorial", "E", "Var"}
+    | LOGARITHMS
+    | TRIGONOMETRIC
+)
 
 
 def is_event(node: Node) -> bool:
@@ -22,6 +29,34 @@ def kind_of(node: Node) -> str:
     if isinstance(node, Chain) or node.name in CONNECTIVES | QUANTIFIERS:
         return EVENT
     return LAW if node.name in LAWS else NUMBER
+
+
+def is_whole(node: Node, integers: Collection[str]) -> bool:
+    """Whether a formula is evidently an integer wherever these variables are."""
+    if isinstance(node, Number):
+        return node.value.denominator == 1
+    if isinstance(node, Call) and node.name in ("+", "-", "*", "neg", "abs", "min", "max"):
+        return all(is_whole(part, integers) for part in node.args)
+    if isinstance(node, Call):
+        return node.name in ("floor", "ceil", "indicator")
+    return isinstance(node, Symbol) and node.name in integers
+
+
+def is_continuous(node: Node, x: str) -> bool:
+    """Whether a formula is evidently continuous in x wherever it has a value."""
+    if isinstance(node, Symbol) or x not in free_symbols(node):
+        return True
+    if not isinstance(node, Call):
+        return False
+    if node.name == "^":
+        # Only 0ˣ jumps, at x = 0.
+        base, exponent = node.args
+        is_positive = base == Symbol("e") or (isinstance(base, Number) and base.value > 0)
+        if x in free_symbols(exponent) and not is_positive:
+            return False
+    elif node.name not in _CONTINUOUS:
+        return False
+    return all(is_continuous(part, x) for part in node.args)
 
 
 def check_kind(node: Node, wanted: str, opaque: Collection[str] = ()) -> None:

@@ -145,27 +145,36 @@ def _by_taylor(body: Body, a: fmpq, b: fmpq, discrete: bool, order: int) -> arb:
     return sum((coefficients[j] * moment(j) for j in range(0, order + 1, 2)), arb(0))
 
 
-def least(body: Body, low: fmpq | float, high: fmpq | float, attained: Value) -> Value:
-    """Bound a function from below on a range, given one value that it takes there."""
+def least(body: Body, low: Value, high: Value, attained: Value, discrete: bool) -> Range:
+    """Bound the infimum of a function between rational or infinite ends, or at the integers there.
+
+    `attained` is a value that the function takes.
+    """
     serial = count()
 
     def floor(a: Value, b: Value) -> tuple[float, int, Value, Value, Value]:
-        bound = body.over(a, b).low
-        if float not in (type(a), type(b)):
+        bounds = [body.over(a, b).low]
+        if isinstance(b, float) and signs(a, 3) == {1}:
+            tail = Tail(body.variable, a, body.box)
+            bounds.append(tail.values(tail.envelope(body.node)).low)
+        elif float not in (type(a), type(b)):
             slope = taylor(body.at, arb(a).union(arb(b)), 2)[1]
             if slope.is_finite():
                 start = a if slope > 0 else b if slope < 0 else (a + b) / 2
                 reach = slope.abs_upper() * (b - a) / 2 if slope.contains(0) else 0
-                centred = Range.around(body.at(start) - reach).low
-                bound = centred if signs(centred, bound) == {1} else bound
+                bounds.append(Range.around(body.at(start) - reach).low)
+        bound = bounds[-1] if signs(bounds[-1], bounds[0]) == {1} else bounds[0]
         return float(arb(bound)), next(serial), a, b, bound
 
     pieces = [floor(low, high)]
     for _ in range(40 if ctx.prec <= 64 else 300):
         height, _, a, b, _ = pieces[0]
-        if float(arb(attained)) - height <= abs(height) * 1e-14 < math.inf:
+        if signs(a, b) == {0}:
+            attained = body.at(a)
             break
-        cut = midway(a, b)
+        if not discrete and float(arb(attained)) - height <= abs(height) * 1e-14 < math.inf:
+            break
+        cut = fmpq(midway(a, b).floor()) if discrete else midway(a, b)
         heapq.heapreplace(pieces, floor(a, cut))
-        heapq.heappush(pieces, floor(cut, b))
-    return Range.around(*(piece[-1] for piece in pieces)).low
+        heapq.heappush(pieces, floor(cut + discrete, b))
+    return Range.around(Range.around(*(piece[-1] for piece in pieces)).low, attained)

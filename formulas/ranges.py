@@ -6,16 +6,16 @@ Balls suit narrow arguments. Here each end is carried on its own, so that x ≥ 
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from flint import arb, fmpq
 
 from . import balls
 from .balls import Undefined, Value, signs
-from .build import SIGNS, links
+from .build import SIGNS, ZERO, is_call, links
 from .functions import CONSTANTS, DERIVED, PRIMITIVES, rigorously
-from .nodes import Call, Chain, Node, Number, Symbol
+from .nodes import Call, Chain, Node, Number, Symbol, children
 from .scope import bound_variable
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
@@ -128,14 +128,26 @@ def range_of(node: Node, box: Box) -> Range:
     if node.name == "provided":
         return range_of(node.args[1], box)
     if node.name == "when":
-        chosen = {True: node.args[1:2], False: node.args[2:], None: node.args[1:]}
-        parts = [range_of(part, box) for part in chosen[throughout(node.args[0], box)]]
+        condition, then, otherwise = node.args
+        answer = throughout(condition, box)
+        parts = [] if answer is False else [range_of(then, _assuming(condition, box))]
+        parts += [] if answer else [range_of(otherwise, box)]
         return Range.around(*(end for part in parts for end in (part.low, part.high)))
     if variable := bound_variable(node):
         return _reduction(node, variable, box)
     if node.name not in PRIMITIVES:
         return EVERYTHING
     return apply(node.name, [range_of(arg, box) for arg in node.args])
+
+
+def _assuming(event: Node, box: Box) -> Box:
+    """Leave 0 out of the range of each variable that an event says is positive or negative."""
+    if is_call(event, "and"):
+        return reduce(lambda narrowed, part: _assuming(part, narrowed), children(event), box)
+    match event:
+        case Chain((Symbol(x), zero), ("<" | ">",)) if zero == ZERO and x in box:
+            return {**box, x: replace(box[x], nonzero=True)}
+    return box
 
 
 def throughout(event: Node, box: Box) -> bool | None:

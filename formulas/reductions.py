@@ -119,7 +119,24 @@ def _long_sums(rows: Rows) -> Array:
     retry = np.flatnonzero(np.isnan(result.real) & (rows.high - rows.low < 2000))
     if retry.size:
         result[retry] = _short_sums(rows.only(retry))
+    endless = np.isnan(result.real) & np.isfinite(rows.low) & np.isinf(rows.high)
+    if (retry := np.flatnonzero(endless)).size:
+        result[retry] = _alternating_series(rows.only(retry))
     return result
+
+
+def _alternating_series(rows: Rows) -> Array:
+    """Average neighbouring partial sums again and again, if the terms alternate and die away."""
+    grid = rows.on_grid(rows.low[:, None] + np.append(np.arange(2 * _END_TERMS), 1e15)).real
+    terms, far = grid[:, :-1], grid[:, -1]
+    late = terms[:, _END_TERMS:]
+    alternates = (late[:, 1:] * late[:, :-1] <= 0).all(axis=1)
+    fades = np.abs(far) <= 1e-3 * np.abs(late[:, -1])
+    sums = np.cumsum(terms, axis=1)[:, _END_TERMS:]
+    while sums.shape[1] > 2:
+        sums = (sums[:, 1:] + sums[:, :-1]) / 2
+    error = np.abs(sums[:, 1] - sums[:, 0]) + 1e-14 * np.abs(terms).sum(axis=1)
+    return rows.inexact(np.where(alternates & fades, sums[:, 1], np.nan), error)
 
 
 def _sums(rows: Rows) -> Array:
@@ -225,7 +242,11 @@ def lowest(rows: Rows, sign: int = 1) -> tuple[Array, Array]:
         above = np.where(x > where[:, None], x, right).min(axis=1)
         x = np.hstack([np.linspace(a, b, 4, axis=1) for a, b in ((below, where), (where, above))])
     value = np.where(rows.low <= rows.high, value, np.nan)
-    return where, rows.inexact(value, np.ptp(body.real, axis=1))
+    # An infinite value beside the best one marks an end that the range leaves out.
+    nearby = np.where(np.isinf(body.real), value.real[:, None], body.real)
+    # A best point at the edge of the grid says nothing of the values beyond it.
+    is_cut_off = (np.abs(where) > 0.99e12) & (rows.low < where) & (where < rows.high)
+    return where, rows.inexact(value, np.where(is_cut_off, np.inf, np.ptp(nearby, axis=1)))
 
 
 REDUCTIONS: dict[str, Callable[[Rows], Array]] = {

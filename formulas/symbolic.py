@@ -9,7 +9,7 @@ import sympy
 from flint import fmpq
 
 from ..core.errors import InputError
-from . import build
+from . import build, exact_sympy
 from .chance import without_chance
 from .functions import CONSTANTS, DERIVED, PRIMITIVES
 from .nodes import Call, Chain, Node, Number, Symbol
@@ -71,13 +71,14 @@ def _binder(node: Call, variable: str, symbols: Mapping[str, Expr]) -> Expr:
     ends = [_translate(end, symbols) for end in node.args[2:]]
     known = {"integer": True} if node.name in ("sum", "prod") else {"real": True}
     if node.name in ("sum", "prod"):
-        ends = [sympy.ceiling(ends[0]), sympy.floor(ends[1])]
+        ends = [exact_sympy.ceiling(ends[0]), exact_sympy.floor(ends[1])]
     if ends[0].is_extended_positive and (node.name != "integral" or ends[1].is_extended_positive):
         known["positive"] = True
     x = sympy.Dummy(variable, **known)
     body = _translate(node.args[0], {**symbols, variable: x})
     if node.name in _FOLDS:
-        return _FOLDS[node.name](body, (x, *ends))
+        fold = _FOLDS[node.name]
+        return getattr(exact_sympy, fold.__name__, fold)(body, (x, *ends))
     if node.name == "limit":
         return sympy.Limit(body, x, ends[0], "+-" if ends[0].is_finite else "+")
     raise InputError(f"{node.name}(…) has no algebraic form")

@@ -8,6 +8,9 @@ CONNECTIVES = frozenset({"and", "or", "not", "implies"})
 BINDERS = frozenset({"sum", "prod", "integral", "minimum", "maximum", "limit"})
 LOGARITHMS = frozenset({"log", "log2", "log10", "logplus"})
 TRIGONOMETRIC = frozenset({"sin", "cos", "tan", "sinh", "cosh", "tanh"})
+AVERAGES = frozenset({"E", "P", "Var"})
+# These letters tend to infinity through the integers, and the others through the reals.
+COUNTERS = frozenset("ijkmnKNT")
 ORDERS = frozenset({"O", "o", "Omega", "Theta"})
 REDUCTIONS = ARM_BINDERS | ROUND_BINDERS
 QUANTIFIERS = frozenset(name for name in REDUCTIONS if name.startswith(("all_", "any_")))

@@ -2,17 +2,29 @@
 
 import difflib
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
 from ..arms import ROUND_BINDERS
 from ..build import ONE, add, div, mul, power, sub
-from ..limits import check_size
 from ..nodes import Call, Node, Symbol, children
-from ..scope import free_symbols, substitute
-from ..words import BINDERS, LAWS, REDUCTIONS, SIGNATURES, takes
-from .syntax import Syntax, brackets, items, kind, parts, scripts, separators, show, unbraced
+from ..scope import free_symbols
+from ..words import AVERAGES, BINDERS, LAWS, REDUCTIONS, SIGNATURES, takes
+from .binding import bind
+from .ranges import Range
+from .syntax import (
+    Syntax,
+    brackets,
+    items,
+    kind,
+    leaves,
+    parts,
+    scripts,
+    separators,
+    show,
+    unbraced,
+)
 from .vocabulary import Scope, spelled_word
 
 if TYPE_CHECKING:
@@ -71,16 +83,11 @@ def call(builder: "Builder", name: str, group: Syntax, scope: Scope) -> Node:
     ):
         group = items(group)[0]
     written, marks = items(group), separators(group)
-    if name in BINDERS and len(written) > 1:
-        if kind(written[1]) != "NAME":
-            raise InputError(f"`{name}` is written {name}({SIGNATURES[name]})")
-        body = builder.build(written[0], scope.binding(str(written[1])))
-        ends = (builder.build(end, scope) for end in written[2:])
-        return _checked(name, (body, Symbol(str(written[1])), *ends))
+    if name in BINDERS:
+        return _binder(builder, name, written, scope)
     if name in REDUCTIONS:
         scope = replace(scope, round="t") if name in ROUND_BINDERS else replace(scope, arm="")
-    averaged = scope.averaged or name in ("E", "P", "Var")
-    scope = replace(scope, rooted=name == "sqrt", averaged=averaged)
+    scope = replace(scope.averaging() if name in AVERAGES else scope, rooted=name == "sqrt")
     if name in ("E", "P", "indicator"):
         return _conditional(builder, name, written, marks, scope)
     if set(marks) - {","} and name != "kl":
@@ -94,8 +101,21 @@ def call(builder: "Builder", name: str, group: Syntax, scope: Scope) -> Node:
         )
         arguments = tuple(coins)
         if name in builder.vocabulary.functions:
-            return _defined(builder, name, arguments)
+            return _defined(builder, name, arguments, scope)
     return _checked(name, arguments)
+
+
+def _binder(builder: "Builder", name: str, written: list[Syntax], scope: Scope) -> Node:
+    """Read `sum(body, t, 1, T)` and its relatives, as their LaTeX is read."""
+    if not takes(name, len(written)) or kind(written[1]) != "NAME":
+        raise InputError(f"`{name}` is written {name}({SIGNATURES[name]})")
+    index, ends = str(written[1]), [builder.build(end, scope) for end in written[2:]]
+    if name in ("integral", "limit"):
+        body = builder.build(written[0], scope.binding(index, real=True))
+        return Call(name, (body, Symbol(index), *ends))
+    found = Range(ends[0], ends[1], whole=name in ("sum", "prod"))
+    operator = name.removesuffix("imum")
+    return bind(builder, operator, index, found, partial(builder.build, written[0]), scope)
 
 
 def _divergence_of_laws(builder: "Builder", written: list[Syntax], scope: Scope) -> Node | None:
@@ -114,14 +134,12 @@ def _divergence_of_laws(builder: "Builder", written: list[Syntax], scope: Scope)
     return add(shift, div(sub(Call("-", (ratio, ONE)), Call("log", (ratio,))), 2))
 
 
-def _defined(builder: "Builder", name: str, arguments: tuple[Node, ...]) -> Node:
+def _defined(builder: "Builder", name: str, arguments: tuple[Node, ...], scope: Scope) -> Node:
     """Write out a call of a function that the claim defines."""
-    parameters, body = builder.vocabulary.functions[name]
+    parameters, _ = builder.vocabulary.functions[name]
     if len(parameters) != len(arguments):
         raise InputError(f"`{name}` is defined as {name}({', '.join(parameters)})")
-    node = substitute(body, dict(zip(parameters, arguments, strict=True)))
-    check_size(node)
-    return node
+    return builder.names.apply(name, dict(zip(parameters, arguments, strict=True)), scope)
 
 
 def _conditional(
@@ -155,14 +173,29 @@ def named_value(
         return None
     head, _, own_power = scripts(piece.tree)
     group, below, above = scripts(following.tree)
+    if brackets(group) == "[]" and head not in scope.bound and _is_position(group, scope):
+        raise InputError(
+            f"`{head}{show(group)}` may be a term of a sequence, and a claim cannot range over "
+            "sequences: define it in let, or write \\cdot or * for a product"
+        )
     if brackets(group) != "()":
         return None
     node = _value(builder, str(head), group, scope, following.joint == " ")
     if node is None:
         return None
+    if own_power is not None and show(unbraced(own_power)).startswith("-"):
+        raise InputError(f"`{show(piece.tree)}` may be a power or an inverse: write 1/{head}(…)")
     return builder.with_scripts(
         builder.with_scripts(node, None, own_power, scope), below, above, scope
     )
+
+
+def _is_position(group: Syntax, scope: Scope) -> bool:
+    """Whether brackets hold a running index and at most some numbers, as in x[t] and x[t+1]."""
+    inside = list(leaves(group))[1:-1]
+    is_plain = all(leaf.type in ("NAME", "NUMBER", "SIGN", "SPACE") for leaf in inside)
+    names = {str(leaf) for leaf in inside if leaf.type == "NAME"}
+    return is_plain and len(names) == 1 and names <= scope.bound - scope.real
 
 
 def _value(builder: "Builder", name: str, group: Syntax, scope: Scope, apart: bool) -> Node | None:
@@ -170,7 +203,7 @@ def _value(builder: "Builder", name: str, group: Syntax, scope: Scope, apart: bo
     declared, shown = vocabulary.declared(name, builder.latex), f"{name}{show(group)}"
     if declared in vocabulary.functions:
         values = (builder.build(item, replace(scope, rooted=False)) for item in written)
-        return _defined(builder, str(declared), tuple(values))
+        return _defined(builder, str(declared), tuple(values), scope)
     if name in _DIVERGENCES and len(written) == 2 and builder.latex:
         return call(builder, "kl", group, scope)
     simple = all(kind(item) in ("NAME", "NUMBER") for item in written)
@@ -192,7 +225,8 @@ def _value(builder: "Builder", name: str, group: Syntax, scope: Scope, apart: bo
     if declared in vocabulary.definitions and simple:
         arguments = {builder.build(item, scope) for item in written}
         if arguments <= set(map(Symbol, uses)):
-            return builder.names.resolve(name, scope)
+            builder.applied.add(name)
+            return builder.names.resolve(name, scope, frozenset(map(str, written)))
     is_variable = name in scope.bound or name in ("e", "pi") or vocabulary.knows(name)
     if not builder.latex and not is_variable:
         advice = f"define it in let, or write a product as {name}*(…)"
@@ -212,4 +246,5 @@ def _value(builder: "Builder", name: str, group: Syntax, scope: Scope, apart: bo
             f"`{shown}` may be a function or a product: write \\cdot or * for a product, or "
             f'define the function as in let = {{ "{name}(x)" = "…" }}'
         )
+    builder.multiplied.add(name)
     return None

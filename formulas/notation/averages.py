@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from ..arms import ARM_RUN_SYMBOLS, RUN_SYMBOLS
+from ..arms import OUTCOMES
 from ..build import call, is_call
 from ..nodes import Call, Chain, Node, Symbol, children, with_children
 from ..scope import free_symbols
 
-_RANDOM = (RUN_SYMBOLS | ARM_RUN_SYMBOLS) - {"T"}
 _REGRET = Symbol("R")
 
 
@@ -29,7 +28,7 @@ def without_averages(term: Node) -> Node | None:
         is_chance = is_call(node, "P") and len(children(node)) == 1
         return Call("indicator", children(node)) if is_chance else None
 
-    return _linearly(term, _RANDOM, unaveraged)
+    return _linearly(term, OUTCOMES, unaveraged)
 
 
 def _linearly(

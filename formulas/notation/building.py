@@ -8,17 +8,19 @@ from itertools import pairwise
 from lark import Token, Tree
 
 from ...core.errors import InputError
+from ..arms import OUTCOMES
 from ..build import NEGATED, ONE, ZERO
 from ..kinds import is_event
 from ..limits import number
 from ..nodes import Call, Chain, Node, Symbol, children
 from ..words import CONSTANTS
 from .applications import call
+from .names import Names
 from .operators import apply_operator
 from .products import Product, mentions, pieces_of
 from .ranges import index_of, members, membership
-from .syntax import Syntax, brackets, items, kind, parts, scripts, show, unbraced
-from .vocabulary import Names, Scope, Vocabulary
+from .syntax import Syntax, brackets, items, kind, leaves, parts, scripts, show, unbraced
+from .vocabulary import Scope, Vocabulary, spelled_word
 
 _ENCLOSING = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceil"}
 _ORDERS = {"≲": ("<=", "O"), "≳": (">=", "Omega"), "≍": ("==", "Theta")}
@@ -39,6 +41,11 @@ class Builder:
         self.presumed: list[Node] = []
         self.integers: set[str] = set()
         self.random: dict[str, Node] = {}
+        # The names before a parenthesis that were read as functions, and as factors.
+        self.applied: set[str] = set()
+        self.multiplied: set[str] = set()
+        # Sentences that say which reading was taken, where the notation has two.
+        self.remarks: list[str] = []
 
     def use(self, vocabulary: Vocabulary) -> None:
         """Go on with another vocabulary."""
@@ -99,7 +106,10 @@ class Builder:
             base, lower, upper = scripts(tree)
             if name := self._with_upper_index(base, upper, scope):
                 return self.names.resolve(name, scope)
-            return self.with_scripts(self.factor(base, scope), lower, upper, scope)
+            value = self.factor(base, scope)
+            if upper is not None and kind(base) == "NAME":
+                self._check_power(str(base), value, upper, scope)
+            return self.with_scripts(value, lower, upper, scope)
         if tree == "…":
             raise InputError("the dots `…` leave terms to be guessed: write \\sum or \\prod")
         raise InputError(f"`{tree}` cannot stand here")
@@ -114,6 +124,18 @@ class Builder:
         name = f"{base}_{str(index).replace('_', '')}"
         return name if means(name, scope) and not self.vocabulary.open else None
 
+    def _check_power(self, name: str, value: Node, upper: Syntax, scope: Scope) -> None:
+        """Some notes write n_i^T for the count after T rounds, and R^π for a policy's regret."""
+        is_outcome = self.vocabulary.written_out(value) in {Symbol(word) for word in OUTCOMES}
+        is_timed = "time" in (spelled_word(name) or ("", {}))[1]
+        labels = {*leaves(upper)} & {"T", "t", "s", "n", "tau", "pi", scope.round}
+        if is_outcome and "R" in self.vocabulary.words and labels and not is_timed:
+            exponent = show(unbraced(upper))
+            raise InputError(
+                f"the superscript of `{name}^{exponent}` may be a power, or may name a round or a "
+                f"policy: write ({name})^{exponent} for a power, or {name}(T) for the value at T"
+            )
+
     def with_scripts(
         self, node: Node, below: Syntax | None, above: Syntax | None, scope: Scope
     ) -> Node:
@@ -126,16 +148,6 @@ class Builder:
             else:
                 node = Call("^", (node, self.factor(script, replace(scope, rooted=False))))
         return node
-
-    def sum_of_copies(self, name: str, count: Node) -> Symbol:
-        """Name the sum of `count` independent copies of a random variable."""
-        law = self.vocabulary.random[name]
-        coin = isinstance(law, Call) and law.name == "Bernoulli"
-        total = Call("Binomial", (count, *children(law))) if coin else Call("Sum", (law, count))
-        symbol = f"{name.removesuffix('_i')}_sum"
-        if self.random.setdefault(symbol, total) != total:
-            raise InputError(f"two sums of copies of `{name}` have different lengths")
-        return Symbol(symbol)
 
     def _group(self, group: Syntax, scope: Scope) -> Node:
         pair, inside = brackets(group), items(group)
@@ -152,6 +164,11 @@ class Builder:
             cells = cells[:-1] if cells[-1] == "otherwise" else cells
             return _piecewise([self.build(cell, scope) for cell in cells])
         if name == "frac":
+            if _is_derivative(*map(unbraced, items(group))):
+                raise InputError(
+                    "`\\frac{d}{dx}` is a derivative, and derivatives cannot be checked: write out "
+                    "its value, or put \\cdot after a d that is a factor"
+                )
             return Call("/", tuple(self.build(item, scope) for item in items(group)))
         if name == "root":
             value, degree = (self.build(x, replace(scope, rooted=True)) for x in items(group))
@@ -255,6 +272,14 @@ class Builder:
             return None
         self.names.resolve(f"N_{arm}_{found[1]}", scope)
         return Chain((Symbol("pulled_a"), ONE), ("==",))
+
+
+def _is_derivative(top: Syntax, bottom: Syntax) -> bool:
+    """Whether a fraction is like d/dx, df/dx or d²/dx². As a factor, d would simply cancel."""
+    above, below = pieces_of(top), pieces_of(bottom)
+    if len(below) < 2 or not below[1].adjacent or below[1].kind not in ("NAME", "FUNCTION"):
+        return False
+    return show(above[0].base) == show(below[0].base) == "d"
 
 
 def _is_listed(written: Syntax) -> bool:

@@ -45,12 +45,14 @@ class Display:
     """`conditions` precede every statement. `confidence` follows "with probability at least".
 
     The statement is `simultaneous` if its conditions stand between it and those words.
+    `unworded` holds the conditions that no "for" or "if" announces, each with its statement.
     """
 
     statements: list[Statement] = field(default_factory=list)
     conditions: list[Token] = field(default_factory=list)
     confidence: list[Token] = field(default_factory=list)
     simultaneous: bool = False
+    unworded: list[tuple[list[Token], Statement]] = field(default_factory=list)
 
 
 def divide(lexemes: list[Token]) -> Display:
@@ -102,7 +104,8 @@ def _cells(row: list[Token]) -> list[Cell]:
 
 
 def _read_row(row: list[Token], display: Display) -> None:
-    cells, role, first, closed = _cells(row), "statement", True, False
+    cells, role = _cells(row), "statement"
+    first, closed, worded = True, False, False
     while cells:
         before, cell = cells.pop(0)
         if role == "reason" and closed and before:
@@ -119,6 +122,7 @@ def _read_row(row: list[Token], display: Display) -> None:
         elif cell[0].type in ("TEXT", "QUANTIFIER") and len(cell) == 1:
             within = role == "statement" and bool(current)
             role = role if role == "reason" else _role(cell[0], role, cells)
+            worded = role == "condition"
             closed = cell[0].rstrip(".,:").endswith((")", "]"))
             touches = role == "remark" and not (before or first)
             if within and (touches or not complete):
@@ -134,6 +138,10 @@ def _read_row(row: list[Token], display: Display) -> None:
             display.confidence, role = cell[1:] if cell[0] == ">=" else cell, "statement"
             display.simultaneous = bool(_conditions_in_hand(display)) == bool(display.statements)
         elif role == "condition" and (complete or not _opens_statement(before, cells, display)):
+            if complete and "&" in before and _conditions_in_hand(display):
+                _check_further_condition(cell)
+            if display.unworded and display.unworded[-1][1].lexemes is current and not worded:
+                display.unworded.append((cell, display.statements[-1]))
             _add_condition(cell, display)
         elif role in ("reason", "remark"):
             if "→" in cell or (role == "remark" and _relates(cell)):
@@ -249,6 +257,7 @@ def _add_statement(
         current += cell
     elif not starts_row and _is_condition(cell, cells):
         _add_condition(cell, display)
+        display.unworded.append((cell, display.statements[-1]))
         return "condition"
     elif aligned or _relates(cell):
         display.statements.append(Statement(cell))
@@ -275,7 +284,28 @@ def _is_condition(cell: list[Token], cells: list[Cell]) -> bool:
         return True
     if _bounds_variable(cell) or not re.search(r"(^|<)x(<|$)", _shape(cell)):
         return _bounds_variable(cell)
-    raise InputError(
+    raise claimed_or_assumed(cell)
+
+
+def _check_further_condition(cell: list[Token]) -> None:
+    """In `A \\text{ for } x > 0, \\quad B`, a B that bounds no variable may be a second claim."""
+    relation = cell[1:] if cell[0].type == "AND" else cell
+    if _relates(relation) and not re.search(r"(^|<)x(<|$)", _shape(relation)):
+        raise claimed_or_assumed(relation)
+
+
+def bounded_name(cell: list[Token]) -> str | None:
+    """Return the name that a cell such as `x > 0` or `a < x < b` bounds."""
+    if not _bounds_variable(cell):
+        return None
+    shape = _shape(cell)
+    names = [lexeme for lexeme in cell if lexeme.type == "NAME"]
+    return str(names[shape[: max(shape.find("<x<"), 0)].count("x")])
+
+
+def claimed_or_assumed(cell: list[Token]) -> InputError:
+    """Refuse a relation that may be a second claim or a hypothesis of the first."""
+    return InputError(
         f"cannot tell whether `{show(cell)}` is claimed or assumed: "
-        "put \\text{and} or \\text{for} before it"
+        "put \\text{and} before a claim, and \\text{for} before a hypothesis"
     )

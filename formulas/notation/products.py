@@ -3,7 +3,7 @@
 Where mathematicians agree on the reading it is taken. Where they do not, the formula is refused.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
@@ -219,7 +219,7 @@ class Product:
         """A bare E takes the factors up to the next E or P. By linearity, a constant may go too."""
         later = range(self.position + 1, len(self.pieces))
         end = next((i for i in later if self.pieces[i].base in ("E", "P", "Var")), len(self.pieces))
-        return Product(self.builder, self._take(end), replace(self.scope, averaged=True)).read()
+        return Product(self.builder, self._take(end), self.scope.averaging()).read()
 
     def _bracketed(self, function: Piece, argument: Piece, start: int) -> Node:
         """In f(x)², the power is of f(x) unless the brackets could be there to group x."""
@@ -231,7 +231,7 @@ class Product:
         if is_sum and name in LOGARITHMS and not brackets(unbraced(group)):
             raise _ambiguous(written, _BRACES)
         if power is not None and name == "E" and is_sum and brackets(group) == "()":
-            value = self.builder.factor(argument.tree, replace(self.scope, averaged=True))
+            value = self.builder.factor(argument.tree, self.scope.averaging())
             return applied(self.builder, "E", below, above, value, self.scope)
         is_atom = kind(inside) in ("NAME", "NUMBER")
         compound = not is_atom if name in LOGARITHMS else name == "E" and is_sum

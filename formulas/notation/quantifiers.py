@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from functools import reduce
 
+from ..arms import is_per_arm
 from ..build import INFINITY, MINUS_INFINITY, ONE, both, call, lift
 from ..nodes import Call, Chain, Node, Symbol
 from ..scope import free_symbols
-from .operators import divides_by_gap, excludes_best, is_per_arm
+from .gaps import divides_by_gap, excludes_best
 from .vocabulary import Synonym, Vocabulary
 
 _WHOLE_LINE = (MINUS_INFINITY, INFINITY)

@@ -15,6 +15,10 @@ _WORDS = {
 }
 _DECORATIONS = ("hat", "bar", "tilde", "star", "prime")
 _FONT_MARKS = ("cal", "bold", "bb")
+# Two letters that make a word, and are not two indices.
+_SHORT_WORDS = ("KL", "kl", "mu", "nu", "pi", "lo", "hi", "lb", "ub", "up")
+# An index with a number beside it: x_2t, x_t1 or x_tplus1.
+_SHIFTED_INDEX = re.compile(r"\d*([A-Za-z])(?:(?:p|m|plus|minus)?\d+)?")
 _SHORT_FORMS = re.compile(r"^(?:(?:var)?eps(?:ilon)?|lam(?:bda|b)?|lmbda|var(?=phi|theta|rho))")
 
 
@@ -47,9 +51,22 @@ def subscript_parts(items: list[Item]) -> list[str]:
 
 def indices(name: str) -> frozenset[str]:
     """Return the letters and words that a name's subscript depends on."""
-    parts = name.split("_")[1:]
-    letters = (part.removesuffix("prime") for part in parts if part not in ("KL", "mu", "nu", "pi"))
-    return frozenset(parts).union(*(part for part in letters if len(part) == 2))
+    stem, *parts = name.split("_")
+    found = set(parts)
+    for part in (part.removesuffix("prime") for part in parts if part not in _SHORT_WORDS):
+        if shifted := _SHIFTED_INDEX.fullmatch(part):
+            found.add(shifted[1])
+        elif len(part) == 2:
+            found.update(part)
+    # In plain text, `xt` is a spelling of `x_t`.
+    if (
+        len(stem) == len(set(stem)) == 2
+        and stem.isalpha()
+        and not parts
+        and stem not in _SHORT_WORDS
+    ):
+        found.add(stem[1])
+    return frozenset(found)
 
 
 @lru_cache(maxsize=4096)

@@ -1,4 +1,4 @@
-"""What the names in a formula mean: declared variables, definitions and the words for arms."""
+"""The names that a formula may use: declared variables, definitions and the words for arms."""
 
 import difflib
 import re
@@ -6,14 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ...core.errors import InputError
-from ..arms import ARM_RUN_SYMBOLS, ARM_SYMBOLS, INSTANCE_SYMBOLS, RUN_SYMBOLS
-from ..limits import check_size
-from ..nodes import Call, Node, Symbol
+from ..nodes import Node
 from ..scope import free_symbols, inline
 from ..words import CONSTANTS, SIGNATURES
-from .spelling import indices, likeness, without_font
-
-PER_ARM = ARM_SYMBOLS | ARM_RUN_SYMBOLS
+from .spelling import likeness, without_font
 
 
 @dataclass(frozen=True)
@@ -23,7 +19,9 @@ class Vocabulary:
     `words` are those of `arms.py` that the claim's kind provides; a declared name hides one.
     `functions` maps a name to its parameters and body. `printed` holds the definitions that a
     display itself makes. An `open` vocabulary takes any other name for a new variable.
-    `conditions` are those of for_all.
+    `parameters` are those of the function that is being defined.
+    `conditions` are those of for_all. With `own_words`, the caller gives values to further words
+    for arms and rounds, as a procedure does.
     """
 
     variables: frozenset[str] = frozenset()
@@ -35,6 +33,8 @@ class Vocabulary:
     printed: Mapping[str, Node] = field(default_factory=dict)
     open: bool = False
     conditions: tuple[Node, ...] = ()
+    own_words: bool = False
+    parameters: frozenset[str] = frozenset()
 
     def declared(self, name: str, loosely: bool = True) -> str | None:
         """Return the declared name that `name` spells: itself, or `mu_hat` for `hat_mu`."""
@@ -51,11 +51,24 @@ class Vocabulary:
 
     def knows(self, name: str, loosely: bool = True) -> bool:
         """Say whether `name` is declared or provided."""
-        return name in self.words or name in self.printed or bool(self.declared(name, loosely))
+        provided = name in self.words or name in self.printed or name in self.parameters
+        return provided or bool(self.declared(name, loosely))
 
     def written_out(self, node: Node) -> Node:
         """Return `node` with the definitions in place of their names."""
         return inline(node, self.definitions)
+
+    def depends_on(self, name: str) -> frozenset[str]:
+        """Return the names in the definition or the law of `name`, and in theirs in turn."""
+        found: set[str] = set()
+        pending = [name]
+        while pending:
+            next_name = pending.pop()
+            meaning = self.definitions.get(next_name) or self.random.get(next_name)
+            new = free_symbols(meaning) - found if meaning else frozenset()
+            found |= new
+            pending += new
+        return frozenset(found)
 
     def undeclared(self, name: str) -> InputError:
         """Name an unknown symbol, with its likeliest repair."""
@@ -84,30 +97,45 @@ class Vocabulary:
 class Scope:
     """Where in a formula a name stands.
 
+    `bound` holds the indices of the operators around the name. `varying` holds those that are
+    bound inside the innermost E or P, and `real` those of integrals and limits.
+
     `arm` is the index of the innermost reduction over arms ("" if it has none), and `round` that
-    of one over rounds. `rooted` holds under a root, `averaged` inside E and P. `limit` is the
-    variable of the innermost limit.
+    of one over rounds. `rooted` holds under a root, `averaged` inside E and P.
     """
 
     bound: frozenset[str] = frozenset()
+    varying: frozenset[str] = frozenset()
+    real: frozenset[str] = frozenset()
     arm: str | None = None
     round: str | None = None
     rooted: bool = False
     averaged: bool = False
-    limit: str | None = None
 
-    def binding(self, index: str) -> "Scope":
+    def binding(self, index: str, real: bool = False) -> "Scope":
         """Return the scope inside an operator over `index`."""
         if index in CONSTANTS:
             raise InputError(f"`{index}` is a constant and cannot be an index")
-        return replace(self, bound=self.bound | {index}, rooted=False)
+        return replace(
+            self,
+            bound=self.bound | {index},
+            varying=self.varying | {index},
+            real=self.real | {index} if real else self.real - {index},
+            rooted=False,
+        )
+
+    def averaging(self) -> "Scope":
+        """Return the scope inside E, P or Var."""
+        return replace(self, varying=frozenset(), averaged=True)
 
 
 class Synonym(InputError):
     """The notation itself shows that `name` is the horizon T, or the number of arms K."""
 
     def __init__(self, name: str, word: str) -> None:
-        super().__init__(f'`{name}` stands where {word} is due: add let = {{ {name} = "{word}" }}')
+        alias = f'if it is {word}, add let = {{ {name} = "{word}" }}; ' if name != "K" else ""
+        ranges = "\\forall t \\le T or all_rounds(…)" if word == "T" else "an indicator"
+        super().__init__(f"`{name}` stands where {word} is due: {alias}for less, use {ranges}")
         self.name, self.word = name, word
 
 
@@ -140,152 +168,3 @@ def spelled_word(name: str) -> tuple[str, dict[str, str]] | None:
         if found := pattern.fullmatch(without_font(name)):
             return word, {part: text for part, text in found.groupdict().items() if text}
     return None
-
-
-class Names:
-    """Resolves the names of one formula, and keeps what was learnt on the way."""
-
-    def __init__(self, vocabulary: Vocabulary, latex: bool) -> None:
-        self.vocabulary, self.latex = vocabulary, latex
-        self.written: set[str] = set()
-        # `Delta` and `mu` where they were read as per-arm words.
-        self.bare: set[str] = set()
-        self.free_arm: str | None = None
-        self.lone_regret: str | None = None
-        self._spellings: dict[str, str] = {}
-
-    def means_something(self, name: str, scope: Scope) -> bool:
-        """Say whether `name` is declared, or a spelling of a word that the claim provides."""
-        spelled = spelled_word(name)
-        return self.vocabulary.knows(name) or bool(spelled and self._provides(spelled[0], scope))
-
-    def resolve(self, name: str, scope: Scope) -> Node:
-        """Return what `name` stands for."""
-        if name in scope.bound or name in CONSTANTS:
-            return Symbol(name)
-        vocabulary = self.vocabulary
-        self.written.add(name)
-        if name in vocabulary.printed:
-            return vocabulary.printed[name]
-        running = indices(name) & scope.bound if self.latex else frozenset()
-        declared = vocabulary.declared(name, self.latex)
-        if declared in vocabulary.definitions:
-            return self._defined(name, str(declared), scope, running)
-        if name in ("Delta", "mu") and not self.latex and self._is_per_arm(name, scope):
-            self.bare.add(name)
-            return Symbol(f"{name}_a")
-        if declared in vocabulary.functions:
-            raise InputError(f"`{name}` is a function: give its arguments in parentheses")
-        if declared and not running:
-            return self._variable(name, declared)
-        if word := self._word(name, scope):
-            return word
-        if base := self._without_subscript(name, scope):
-            if base in vocabulary.definitions:
-                return self._defined(name, base, scope, running)
-            return Call("copy", (Symbol(base), Symbol(min(running)))) if running else Symbol(base)
-        if running:
-            raise InputError(
-                f"`{name}` changes with `{min(running)}`, and a claim cannot range over sequences: "
-                f'define it, as in let = {{ {name} = "1/{min(running)}" }}'
-            )
-        if vocabulary.open or name in vocabulary.words:
-            return Symbol(name)
-        raise vocabulary.undeclared(name)
-
-    def _is_per_arm(self, name: str, scope: Scope) -> bool:
-        provided = f"{name}_a" in self.vocabulary.words and not self.vocabulary.declared(
-            name, False
-        )
-        return provided or (scope.arm is not None and name not in self.vocabulary.random)
-
-    def _variable(self, name: str, declared: str) -> Symbol:
-        """Refuse to read two different symbols as one variable."""
-        other = self._spellings.setdefault(declared, name)
-        if likeness(other) != likeness(name):
-            raise InputError(f"`{other}` and `{name}` would both be `{declared}`: declare each")
-        return Symbol(declared)
-
-    def _defined(self, name: str, declared: str, scope: Scope, running: frozenset[str]) -> Node:
-        """A definition that depends on a running index is written out where it stands."""
-        vocabulary = self.vocabulary
-        if not (scope.bound or scope.arm is not None):
-            return self._variable(name, declared)
-        value = vocabulary.written_out(Symbol(declared))
-        check_size(value)
-        moving = free_symbols(value) & (scope.bound | PER_ARM)
-        if (
-            running
-            or (moving - PER_ARM - vocabulary.variables)
-            or (self.latex and moving & PER_ARM)
-        ):
-            return value
-        return self._variable(name, declared)
-
-    def _without_subscript(self, name: str, scope: Scope) -> str | None:
-        """Find `Xbar` for `\\bar X_n`, or the law `X` of the copies `X_i`."""
-        vocabulary = self.vocabulary
-        stem, _, last = name.rpartition("_")
-        if not (self.latex and stem):
-            return None
-        if last in scope.bound:
-            for candidate in (name, stem, f"{stem}_i"):
-                if (declared := vocabulary.declared(candidate)) in vocabulary.random:
-                    return declared
-        one_copy = scope.averaged and last in ("1", "i")
-        declared = vocabulary.declared(stem) or vocabulary.declared(f"{stem}_i" * one_copy)
-        if declared in vocabulary.random and (one_copy or vocabulary.knows(last)):
-            return self._variable(name, str(declared)).name
-        if declared in vocabulary.definitions:
-            uses = free_symbols(vocabulary.written_out(Symbol(str(declared))))
-            return declared if last in uses else None
-        return None
-
-    def _provides(self, word: str, scope: Scope) -> bool:
-        in_reduction = scope.arm is not None and word in ARM_SYMBOLS | INSTANCE_SYMBOLS
-        return in_reduction or word.replace("gap_", "mu_") in self.vocabulary.words
-
-    def _word(self, name: str, scope: Scope) -> Node | None:
-        spelled = spelled_word(name)
-        if not spelled or not self._provides(spelled[0], scope):
-            return None
-        word, found = spelled
-        if not self.latex and (name == word or self.vocabulary.open):
-            return Symbol(word) if word in ARM_SYMBOLS or name == word else None
-        if word == "reward" and found["time"] != scope.round:
-            return None
-        if "arm" in found:
-            self._check_arm(name, found["arm"], scope)
-        if word in RUN_SYMBOLS | ARM_RUN_SYMBOLS | {"gap_pulled"}:
-            self.check_time(name, found.get("time"), scope)
-        if word == "gap_pulled":
-            return Call("-", (Symbol("mu_star"), Symbol("mu_pulled")))
-        if word == "R" and not scope.averaged:
-            if "bar" in found:
-                return Call("E", (Symbol("R"),))
-            self.lone_regret = name if name != "R" else self.lone_regret
-        return Symbol(word)
-
-    def _check_arm(self, name: str, index: str, scope: Scope) -> None:
-        """A per-arm word belongs to the innermost reduction, so its index must be that one's."""
-        if scope.arm is None and index not in scope.bound:
-            self.free_arm = self.free_arm or index
-        expected = self.free_arm if scope.arm is None else scope.arm or index
-        if index != expected:
-            other = f", but the arm in hand is `{expected}`" if expected else ""
-            raise InputError(
-                f"`{name}` is about arm `{index}`{other}: "
-                "a formula can speak of one arm at a time, or range over all of them"
-            )
-
-    def check_time(self, name: str, time: str | None, scope: Scope) -> None:
-        """A run's words are taken at the horizon or, in a range of rounds, at its round."""
-        if time in scope.bound - {"T", scope.limit} and time != scope.round:
-            raise InputError(f"`{name}` is read only where `{time}` runs over all rounds, up to T")
-        if scope.round is not None and time != scope.round:
-            raise InputError(f"inside a range of rounds, `{name}` must be taken at `{scope.round}`")
-        if time in (None, scope.round) or self.vocabulary.written_out(Symbol(str(time))) == Symbol(
-            "T"
-        ):
-            return
-        raise Synonym(str(time), "T")

@@ -90,7 +90,7 @@ def test_a_twin_inherits_all_but_its_own_keys(read):
         (
             'says = "sum_gaps(Delta) <= K"\nfor_all = ["Delta < 0.5"]',
             "sum_gaps(Delta_a) <= K",
-            ["Delta_a < 0.5"],
+            ["all_gaps(Delta_a < 0.5)"],
         ),
         ("says = '$KL(2 \\| 1) > 0$'\nlet = { 'kl(p, q)' = 'p - q' }", "2 - 1 > 0", []),
         ('says = "Delta <= 1"\nfor_all = ["Delta < 0.5"]', "Delta <= 1", ["Delta < 0.5"]),

@@ -11,7 +11,7 @@ from functools import reduce
 from typing import Any
 
 from ...formulas import arms, build
-from ...formulas.build import ONE, ZERO, call, div, is_call, mul, neg, power, relate, sub
+from ...formulas.build import INFINITY, ONE, ZERO, call, div, is_call, mul, neg, power, relate, sub
 from ...formulas.chance import without_chance
 from ...formulas.intervals import enclose
 from ...formulas.nodes import Call, Chain, Node, Number, Symbol, children, walk, with_children
@@ -77,6 +77,9 @@ class Case:
     def _fixing(self, x: str, root: Node, conditions: tuple[Node, ...]) -> "Case":
         if x in self.integers:
             conditions += (relate(call("floor", root), ">=", root),)
+        if any(is_call(part, "/", "sqrt") and free_symbols(part) for part in walk(root)):
+            # Where the root has no value, the point is outside the domain.
+            conditions += (relate(call("abs", root), "<", INFINITY),)
         conditions = tuple(substitute(condition, {x: root}) for condition in conditions)
         return replace(self, conditions=conditions, solved=(*self.solved, (x, root)))
 

@@ -12,20 +12,22 @@ from flint import arb, fmpq
 
 from ...core.checks import Context
 from ...core.guard import time_limit
-from ...core.results import Finding, Verdict
+from ...core.results import HOLDING, Finding, Verdict
 from ...core.wording import count, show_value
 from ...formulas.balls import rational
-from ...formulas.build import is_call, links
+from ...formulas.build import INFINITY, MINUS_INFINITY, is_call, links
 from ...formulas.nodes import Chain, children, walk
 from ...formulas.text import to_text
 from ...formulas.words import ORDERS
 from ..claim import Claim
+from ..no_value import no_value
 from .cases import Case, cases_of, formulas_of, is_about_arms, open_laws
 from .constants import best_constant
 from .far import far_failure
 from .hunt import Hunt
 from .margins import Point, Status
 from .shrinking import smallest, strongest
+from .undefined import undefined_part
 
 # Processor seconds, for the algebra on one comparison. This is a guard only.
 ALGEBRA_SECONDS = 10
@@ -38,7 +40,10 @@ def check_formula(claim: Claim, context: Context) -> Finding:
         reason = "It gives only an order of growth: with no constant, no finite case can refute it."
         return Finding(Verdict.UNCHECKED, reason)
     with np.errstate(all="ignore"):
-        return _check(claim, context)
+        finding = _check(claim, context)
+    if is_about_arms(claim) and finding.verdict in HOLDING:
+        return replace(finding, summary=f"{finding.summary} Means lie in [0, 1].")
+    return finding
 
 
 def _check(claim: Claim, context: Context) -> Finding:
@@ -68,7 +73,8 @@ def _check(claim: Claim, context: Context) -> Finding:
 
 
 def _check_step(claim: Claim, context: Context) -> Finding:
-    """A quick hunt comes before the proof, so that no proof stands unless a hunt has failed."""
+    """A quick hunt comes first. A proof stands only if that hunt could evaluate the claim, and
+    found no point at which it fails, seems to fail or has no value."""
     if any(is_call(node, "limit") for formula in formulas_of(claim) for node in walk(formula)):
         from .limits import check_limits
 
@@ -101,9 +107,9 @@ def _check_step(claim: Claim, context: Context) -> Finding:
     if len(cases) == 1 and not cases[0].solved and hunts[0].exhaust():
         method = "exhaustion" if hunts[0].domain.variables else "interval arithmetic"
         return Finding(Verdict.PROVED, f"Proved by {method}.", details={"proof": method})
-    if not any(h.undefined or h.counterexample for h in hunts) and (
-        proof := _proof(claim, context)
-    ):
+    objects = any(h.undefined or h.counterexample or h.doubtful for h in hunts)
+    computed = _evaluated(live) or any(hunt.tied_in_floats for hunt in hunts)
+    if computed and not objects and (proof := _proof(claim, context)):
         return Finding(Verdict.PROVED, f"Proved by {proof}.", details={"proof": proof})
     for case, hunt in live:
         if hunt.counterexample is None:
@@ -112,7 +118,11 @@ def _check_step(claim: Claim, context: Context) -> Finding:
             return _refuted(claim, cases, case, hunt)
         if finding := _refuted_by_equality(case, hunt) or _refuted_far_out(case, hunt):
             return finding
-    return _unrefuted(claim, live)
+    return _undefined(claim, live) or _unrefuted(claim, live)
+
+
+def _evaluated(live: list[tuple[Case, Hunt]]) -> bool:
+    return any(hunt.evaluated for _, hunt in live)
 
 
 def _proof(claim: Claim, context: Context) -> str | None:
@@ -175,19 +185,24 @@ def _refuted(claim: Claim, cases: list[Case], case: Case, hunt: Hunt) -> Finding
     return Finding(Verdict.REFUTED, summary, witness, details)
 
 
-def _refuted_by_equality(case: Case, hunt: Hunt) -> Finding | None:
+def _exact_tie(hunt: Hunt) -> tuple[Point, dict[str, str], float] | None:
     """Balls cannot show that two irrational sides are equal, so algebra is asked."""
-    if not (isinstance(hunt.event, Chain) and hunt.event.relations[0] in ("<", ">", "!=")):
+    if not hunt.is_strict:
         return None
     from .ties import exact_tie
 
     with suppress(TimeoutError), time_limit(ALGEBRA_SECONDS):
-        if tie := exact_tie(hunt):
-            point, exact, value = tie
-            witness = case.witness(point) | {"lhs": value, "rhs": value}
-            summary = "The two sides are exactly equal at the witness."
-            return Finding(Verdict.REFUTED, summary, witness, {"exact_point": exact})
+        return exact_tie(hunt)
     return None
+
+
+def _refuted_by_equality(case: Case, hunt: Hunt) -> Finding | None:
+    if (tie := _exact_tie(hunt)) is None:
+        return None
+    point, exact, value = tie
+    witness = case.witness(point) | {"lhs": value, "rhs": value}
+    summary = "The two sides are exactly equal at the witness."
+    return Finding(Verdict.REFUTED, summary, witness, {"exact_point": exact})
 
 
 def _refuted_far_out(case: Case, hunt: Hunt) -> Finding | None:
@@ -213,22 +228,39 @@ def _place(case: Case, point: Point) -> str:
     )
 
 
+def _undefined(claim: Claim, live: list[tuple[Case, Hunt]]) -> Finding | None:
+    """A claim that has no value on part of its domain was not checked there."""
+
+    def exact_zero(hunt: Hunt) -> Point | None:
+        tie = _exact_tie(hunt)
+        return tie[0] if tie else None
+
+    for case, hunt in live:
+        if part := undefined_part(claim, case, hunt, exact_zero):
+            place = f"{_place(case, part.point)} ({part.cause})"
+            finding = no_value(place, part.conditions)
+            if _evaluated(live) or hunt.undefined is None:
+                return finding
+            elsewhere = " It has none at any other point tried." if part.point else ""
+            return replace(finding, verdict=Verdict.VACUOUS, summary=finding.summary + elsewhere)
+    return None
+
+
 def _unrefuted(claim: Claim, live: list[tuple[Case, Hunt]]) -> Finding:
     for case, hunt in live:
         if hunt.doubtful is not None:
             place = _place(case, hunt.doubtful)
             summary = f"It seems to fail {place}, but interval arithmetic could not decide that."
             return Finding(Verdict.UNCHECKED, summary)
-    undefined = next(
-        (f"{_place(c, h.undefined[0])} ({h.undefined[1]})" for c, h in live if h.undefined), None
-    )
+    if not _evaluated(live):
+        return Finding(
+            Verdict.UNCHECKED,
+            "Its two sides could not be told apart or shown equal at the points tried.",
+        )
+    if open_laws(claim) and _asks_finiteness(claim):
+        summary = "It asks whether an average is finite, which no law with a few atoms can refute."
+        return Finding(Verdict.UNCHECKED, summary)
     examples = sum(hunt.floats.measured for _, hunt in live)
-    if not any(hunt.decided or len(hunt.seen.having(Status.HOLDS)) for _, hunt in live):
-        if undefined:
-            return Finding(
-                Verdict.VACUOUS, f"It has no value at any point tried, such as {undefined}."
-            )
-        return Finding(Verdict.UNCHECKED, "Its two sides could not be computed at any point tried.")
     families = ["instances"] * is_about_arms(claim) + ["laws with 2 or 3 atoms"] * bool(
         open_laws(claim)
     )
@@ -245,7 +277,9 @@ def _unrefuted(claim: Claim, live: list[tuple[Case, Hunt]]) -> Finding:
     else:
         decided = sum(hunt.decided for _, hunt in live)
         summary += f"; floats could not separate the sides, so {decided} were checked in intervals."
-    if undefined:
-        details["undefined"] = undefined
-        summary += f" It has no value {undefined}."
     return Finding(Verdict.SUPPORTED, summary, details=details)
+
+
+def _asks_finiteness(claim: Claim) -> bool:
+    comparisons = (node for node in walk(formulas_of(claim)[0]) if isinstance(node, Chain))
+    return any({INFINITY, MINUS_INFINITY} & {*chain.operands} for chain in comparisons)

@@ -8,8 +8,11 @@ from itertools import chain, product
 import numpy as np
 
 from ...formulas.balls import rational
-from ...formulas.nodes import Node
+from ...formulas.build import is_call, mul, relate, sub, when
+from ...formulas.kinds import is_whole
+from ...formulas.nodes import Chain, Node, children, walk, with_children
 from ...formulas.reductions import Array
+from ...formulas.scope import bound_variable, free_symbols
 from .cases import Case
 from .margins import GLANCE, BallGauge, Batch, FloatGauge, Point, Reading, Status
 from .sampling import Sampler, rounded, untidiness
@@ -21,6 +24,24 @@ _SWEEP_WORK, _CLIMB_WORK, _BALL_WORK = 1_000_000, 4_000_000, 25_000
 _MOST_POINTS = 20_000
 
 
+def _with_terms_counted(node: Node, integers: frozenset[str]) -> Node:
+    """Put a product for each finite sum of equal terms, so that nested sums can be evaluated."""
+    index, below = bound_variable(node), children(node)
+    if index is None:
+        return with_children(node, tuple(_with_terms_counted(x, integers) for x in below))
+    inside = integers | {index} if is_call(node, "sum", "prod") else integers - {index}
+    term, ends = _with_terms_counted(below[0], inside), below[2:]
+    is_counted = is_call(node, "sum") and all(is_whole(end, integers) for end in ends)
+    if is_counted and index not in free_symbols(term):
+        terms = sub(ends[1], sub(ends[0], 1))
+        return when(relate(terms, ">", 0), mul(terms, term), 0)
+    return with_children(node, (term, *below[1:]))
+
+
+def _is_moderate(point: Point) -> bool:
+    return all(value == 0 or 1e-4 < abs(value) < 1e4 for value in point.values())
+
+
 class Hunt:
     """Floats find suspects; only `confirm` makes one a counterexample.
 
@@ -28,20 +49,22 @@ class Hunt:
     """
 
     def __init__(self, case: Case, says: Node, seed: int, effort: float = 1) -> None:
-        event = case.event(says)
+        event = _with_terms_counted(case.event(says), case.integers)
         domain = case.domain(event)
         self.event, self.domain, self.seed, self.effort = event, domain, seed, effort
         self.sampler = Sampler(domain, [event], seed)
-        self.floats, self.balls = FloatGauge(case.guide(says), domain), BallGauge(event, domain)
+        guide = _with_terms_counted(case.guide(says), case.integers)
+        self.floats, self.balls = FloatGauge(guide, domain), BallGauge(event, domain)
         self.seen = self.floats(self.sampler.draw(12 if domain.variables else 1))
         if domain.variables and self.floats.work < _SWEEP_WORK:
             self.seen += self.floats(self.sampler.draw(96))
         self.cost = max(self.floats.work / max(self.floats.measured, 1), 1)
+        self.is_strict = isinstance(event, Chain) and event.relations[0] in ("<", ">", "!=")
         self.counterexample: Point | None = None
         self.doubtful: Point | None = None
         self.undefined: tuple[Point, str] | None = None
         self.ties: list[Point] = []
-        self.decided = 0
+        self.decided = self.undecided = 0
         self._looked_at: set[bytes] = set()
 
     def affordable(self, work: float, least: int, most: int) -> int:
@@ -50,10 +73,27 @@ class Hunt:
         points = np.clip(work / self.cost, min(least, 20 * work / self.cost), most)
         return max(int(points * self.effort), 2)
 
+    @property
+    def evaluated(self) -> bool:
+        """Whether floats saw the claim hold, or else balls decided most points of a usual size."""
+        return bool(len(self.seen.having(Status.HOLDS))) or self.decided > self.undecided
+
+    @property
+    def tied_in_floats(self) -> bool:
+        """Whether floats found the sides equal to five digits. At a jump that means nothing."""
+        jumps = any(
+            is_call(node, "floor", "ceil", "when", "indicator") for node in walk(self.event)
+        )
+        return not jumps and bool((self.seen.having(Status.UNSURE).relative > -1e-5).any())
+
     def try_point(self, point: Point, *, suspect: bool = True) -> Reading:
         """Decide the claim at an exact point, and keep what that shows."""
         reading = self.balls.read(point) if suspect else self.balls.read(point, GLANCE)
-        self.decided += reading.status in (Status.HOLDS, Status.TIED)
+        # A tie is no evidence for a strict inequality.
+        self.decided += reading.status is Status.HOLDS or (
+            reading.status is Status.TIED and not self.is_strict
+        )
+        self.undecided += reading.status is Status.UNSURE and _is_moderate(point)
         if reading.status is Status.FAILS:
             self.counterexample = self.counterexample or point
         elif reading.status is Status.UNDEFINED:
@@ -73,7 +113,7 @@ class Hunt:
                     return
                 if self.try_point(point).status is Status.UNSURE:
                     # At extreme scales, floats are no evidence on their own.
-                    if all(value == 0 or 1e-4 < abs(value) < 1e4 for value in point.values()):
+                    if _is_moderate(point):
                         self.doubtful = self.doubtful or point
                     break
 

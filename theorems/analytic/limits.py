@@ -18,6 +18,7 @@ from ...formulas import balls
 from ...formulas.balls import TooLong
 from ...formulas.build import div, is_call, neg
 from ...formulas.intervals import Rigorous
+from ...formulas.kinds import is_whole
 from ...formulas.nodes import Call, Node, Number, children, walk, with_children
 from ...formulas.numeric import evaluate
 from ...formulas.ranges import Range
@@ -25,16 +26,16 @@ from ...formulas.reductions import Array
 from ...formulas.scope import bound_variable, free_symbols, substitute
 from ...formulas.solving import Unsolved, coefficients
 from ...formulas.symbolic import Expr, exact, from_sympy, to_sympy
+from ...formulas.words import COUNTERS
 from ..claim import Claim
 from .cases import Case, is_about_arms, open_laws, with_laws
 from .closed_forms import SYMPY_FAILURES, closed_form
 from .domain import Domain
 from .margins import BallGauge, Point
+from .oscillation import may_oscillate, settles
 from .sampling import Sampler, untidiness
 
 _POINTS = 12
-# These tend to infinity through the integers, and other letters through the reals.
-_COUNTERS = frozenset("ijkmnKNT")
 
 
 class _Undecided(Exception):
@@ -130,10 +131,12 @@ def _resolved(node: Node, domain: Domain, points: list[Point]) -> Node:
         raise _Undecided
     charts = {x: _chart(x, domain.box[x]) for x in free_symbols(node)}
     try:
-        value = from_sympy(_limit(node, charts).subs(dict(chart[1] for chart in charts.values())))
+        limit, is_doubtful = _limit(node, charts)
+        value = from_sympy(limit.subs(dict(chart[1] for chart in charts.values())))
     except (*SYMPY_FAILURES, InputError):
         raise _Undecided from None
-    if not all(_approaches(node, value, point) for point in points):
+    confirms = settles if is_doubtful else _approaches
+    if not all(confirms(node, value, point) for point in points):
         raise _Undecided
     return value
 
@@ -149,15 +152,16 @@ def _chart(name: str, bounds: Range) -> tuple[Expr, tuple[Expr, Expr]]:
     return high / (1 + u), (u, high / x - 1)
 
 
-def _limit(node: Call, charts: dict[str, tuple[Expr, tuple[Expr, Expr]]]) -> Expr:
+def _limit(node: Call, charts: dict[str, tuple[Expr, tuple[Expr, Expr]]]) -> tuple[Expr, bool]:
+    """Return SymPy's limit, and whether the formula may oscillate, so that it may have none."""
     symbols = {x: chart[0] for x, chart in charts.items()}
     variable, t = str(bound_variable(node)), sympy.Dummy(positive=True)
-    counts = variable in _COUNTERS or any(is_call(part, "sum", "prod") for part in walk(node))
     point = to_sympy(node.args[2], symbols)
-    n = sympy.Dummy(positive=True, integer=counts or None)
     if point.is_infinite:
+        n = sympy.Dummy(positive=True, integer=_counts(node) or None)
         body = closed_form(to_sympy(node.args[0], symbols | {variable: sympy.sign(point) * n}))
-        return closed_form(sympy.limit(body.subs(n, t), t, sympy.oo))
+        body = body.subs(n, t)
+        return closed_form(sympy.limit(body, t, sympy.oo)), may_oscillate(body, t, sympy.oo)
     # A side on which the formula is not real, as x ln x is not left of 0, does not count.
     sides = [
         closed_form(to_sympy(node.args[0], symbols | {variable: point + s * t})) for s in (1, -1)
@@ -166,7 +170,18 @@ def _limit(node: Call, charts: dict[str, tuple[Expr, tuple[Expr, Expr]]]) -> Exp
     values = {closed_form(sympy.simplify(sympy.limit(side, t, 0))) for side in real}
     if len(values) != 1:
         raise _Undecided
-    return values.pop()
+    return values.pop(), any(may_oscillate(side, t, sympy.S.Zero) for side in real)
+
+
+def _counts(node: Call) -> bool:
+    """Whether the variable goes through the integers: it is a counter, or counts a sum's terms."""
+    variable = str(bound_variable(node))
+    ends = (
+        end for part in walk(node) if is_call(part, "sum", "prod") for end in children(part)[2:]
+    )
+    return variable in COUNTERS or any(
+        variable in free_symbols(end) and is_whole(end, free_symbols(end)) for end in ends
+    )
 
 
 def _complex_near_zero(body: Expr, t: Expr) -> bool:

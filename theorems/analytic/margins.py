@@ -170,7 +170,10 @@ class BallGauge:
     def __init__(self, event: Node, domain: Domain) -> None:
         self.event, self.domain, self.work, self.measured = event, domain, 0, 0
         plain = not any(bound_variable(node) for node in walk(event))
-        self.precisions = (128, 2400) if plain else (64, 160)
+        self.precisions: tuple[int, ...] = (128, 2400) if plain else (64, 160)
+        if plain and not domain.variables:
+            # A constant is evaluated only a few times, so it can afford the most.
+            self.precisions += (balls.EXACT_BITS,)
 
     def point(self, row: Array) -> Point:
         """Read a row of floats as decimals."""

@@ -21,6 +21,7 @@ from . import outcomes
 from .cases import LONG_REACH, Cases
 from .domain import Case, Domain
 from .experiments import experiment_for, run_cost
+from .undefined import undefined_case
 
 Play = Callable[[Instance, int, int, int], NDArray[Any]]
 
@@ -42,8 +43,13 @@ def check_algorithm(claim: Claim, spec: str, context: Context) -> Finding:
     # Fixed means are one instance, and a prior gives every run an instance of its own.
     counts_instances = not claim.means and claim.family != "uniform-prior"
 
+    visited: list[Case] = []
+
     def experiment_of(case: Case | None) -> Experiment | None:
-        return experiment_for(domain, case, WORK) if case and domain.allows(case) else None
+        if not (case and domain.allows(case)):
+            return None
+        visited.append(case)
+        return experiment_for(domain, case, WORK)
 
     finding = judge(
         cases.strategy(),
@@ -58,7 +64,10 @@ def check_algorithm(claim: Claim, spec: str, context: Context) -> Finding:
     )
     if cases.refusal and not cases.accepted:
         raise cases.refusal
-    return finding
+    if finding.verdict is not Verdict.SUPPORTED:
+        return finding
+    visited += [case for case in cases.landmarks(0.0) if domain.allows(case)]
+    return undefined_case(domain, visited, context.seed("undefined")) or finding
 
 
 def check_on_runs(

@@ -17,11 +17,13 @@ from ...formulas.arms import (
     ARM_RUN_SYMBOLS,
     ARM_SYMBOLS,
     INSTANCE_SYMBOLS,
+    OUTCOMES,
     ROUND_BINDERS,
     ROUND_SYMBOLS,
     RUN_SYMBOLS,
     arm_constants,
     expand_arms,
+    is_per_arm,
     of_arm,
 )
 from ...formulas.nodes import Call, Node, walk
@@ -29,8 +31,6 @@ from ...formulas.numeric import evaluate
 from ..claim import Claim
 from ..measured.events import with_ties
 
-_PER_ARM = ARM_SYMBOLS | ARM_RUN_SYMBOLS
-OUTCOMES = (RUN_SYMBOLS | ARM_RUN_SYMBOLS) - {"T"}
 _expanded = lru_cache(maxsize=256)(expand_arms)
 
 
@@ -71,10 +71,6 @@ def _calls(node: Node) -> set[str]:
     return {part.name for part in walk(node) if isinstance(part, Call)}
 
 
-def _speaks_of_one_arm(node: Node) -> bool:
-    return bool(free_symbols(expand_arms(node, [True])) & _PER_ARM)
-
-
 class Domain:
     """A claim with its definitions written out and its variables listed, T last."""
 
@@ -88,10 +84,10 @@ class Domain:
             if random := free_symbols(condition) & OUTCOMES:
                 cause = f"{min(random)} is random, so it cannot be in the condition"
                 raise InputError(f"{cause} {to_text(condition)}; use `implies` in the statement")
-        guards = [condition for condition in conditions if _speaks_of_one_arm(condition)]
+        guards = [condition for condition in conditions if is_per_arm(condition)]
         self.conditions = [condition for condition in conditions if condition not in guards]
         says = reduce(lambda x, g: Call("implies", (g, x)), guards, inline(claim.says, claim.let))
-        self.says = Call("all_gaps", (says,)) if _speaks_of_one_arm(says) else says
+        self.says = Call("all_gaps", (says,)) if is_per_arm(says) else says
 
         self.words = frozenset().union(*map(free_symbols, (self.says, *conditions)))
         self.calls = _calls(self.says)

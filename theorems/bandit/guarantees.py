@@ -11,11 +11,12 @@ from ...core.errors import InputError
 from ...core.figures import Series
 from ...engine.instances import Bernoulli, Constant, Gaussian, Instance
 from ...formulas import free_symbols
+from ...formulas.arms import OUTCOMES
 from ...formulas.nodes import Call, Chain, Node, Number, Symbol
 from ...formulas.numeric import evaluate
 from ..checking import catalogue
 from ..claim import Claim
-from .domain import OUTCOMES, Case, Domain
+from .domain import Case, Domain
 
 _EXPECTED_REGRET = Call("E", (Symbol("R"),))
 # A bound that is a sum over rounds is drawn only as far as it is quick to add up.

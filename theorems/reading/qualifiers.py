@@ -12,7 +12,8 @@ from ...core.errors import InputError
 from ...formulas import arms
 from ...formulas.build import is_call
 from ...formulas.nodes import walk
-from ...formulas.scope import free_symbols, substitute
+from ...formulas.scope import free_symbols, inline
+from ...formulas.words import AVERAGES
 from ..claim import Claim
 from .entries import Entry
 from .keys import claim_of
@@ -33,7 +34,6 @@ _RANGE_IN_DISPLAY = re.compile(
     r"(?:\d\s*(?:<|\\leq?)\s*)?[a-z]\s*(?:\\in|\\[lg]eq?|[<>]|=\s*\d\s*,)"
 )
 _LIMIT_IN_DISPLAY = re.compile(r"\\(?:lim|to\b|rightarrow|sim|Theta|Omega)|\b[OoΘΩ]\W*(?:left)?\(")
-_RANDOM_WORDS = (arms.RUN_SYMBOLS | arms.ARM_RUN_SYMBOLS | arms.ROUND_SYMBOLS) - {"T", "t"}
 
 
 def qualified_claim(entry: Entry) -> Claim:
@@ -95,13 +95,11 @@ def _binds(qualifier: Qualifier, sentence: Sentence, entry: Entry, bare: Claim |
 
 def _is_averaged(claim: Claim) -> bool:
     """Whether a claim has an expectation or a probability, and nothing random outside those."""
-    says = claim.says
-    for name, value in reversed(claim.let.items()):
-        says = says and substitute(says, {name: value})
-    if says is None or not any(is_call(part, "E", "P", "Var") for part in walk(says)):
+    says = claim.says and inline(claim.says, claim.let)
+    if says is None or not any(is_call(part, *AVERAGES) for part in walk(says)):
         return False
-    random = {*claim.random, *(_RANDOM_WORDS if claim.algorithm else ())}
-    return not random & free_symbols(says, outside=("E", "P", "Var"))
+    random = {*claim.random, *(arms.OUTCOMES if claim.algorithm else ())}
+    return not random & free_symbols(says, outside=AVERAGES)
 
 
 def _value(qualifier: Qualifier, sentence: Sentence) -> tuple[str, str]:

@@ -19,6 +19,24 @@ def counts_arms_with_k(vocabulary: Vocabulary) -> bool:
     return vocabulary.definitions.get("n") == Symbol("T")
 
 
+def is_synonym(found: Synonym, says: Node, declarations: Sequence[Node], of_run: bool) -> bool:
+    """Whether a letter that stands where T or K is due is another name for it.
+
+    It is not if the claim also uses T or K in a way that lets the two differ. `declarations` are
+    the claim's conditions and its own definitions.
+    """
+    used = [free_symbols(node) for node in declarations]
+    if found.word in free_symbols(says) or any({found.name, found.word} <= names for names in used):
+        return False
+    if _SIZES.get(found.name) == found.word:
+        return True
+    has_range = any(found.name in names for names in used)
+    if not of_run:
+        return not has_range
+    is_round = found.name in ("s", "t", "tau")
+    return not ((has_range or is_round) and any(found.word in names for names in used))
+
+
 def later_synonym(
     text: str, vocabulary: Vocabulary, macros: Mapping[str, Macro] | None
 ) -> Synonym | None:

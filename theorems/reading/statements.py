@@ -1,9 +1,10 @@
 """Reading the formulas of one claim, which declare names for each other."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from ...core.errors import InputError
@@ -18,9 +19,18 @@ from ...formulas.parsing import Reading, latex_of, name_of, parse, read, read_co
 from ...formulas.scope import free_symbols, substitute
 from ...formulas.text import to_text
 from ...formulas.words import CONSTANTS, SIGNATURES
-from .copies import original_of, through_total
+from .copies import check_apart, original_of, through_total
 from .entries import Entry
-from .sizes import counts_arms_with_k, later_synonym, loose_sizes
+from .hypotheses import (
+    check_arm_of_premise,
+    check_means,
+    check_rounds,
+    counts_of,
+    for_every_arm,
+    implied_by_laws,
+)
+from .ordering import FUNCTION_KEY, in_order_of_use, reading_order
+from .sizes import counts_arms_with_k, is_synonym, later_synonym, loose_sizes
 
 _OF_INSTANCE = arms.INSTANCE_SYMBOLS | arms.ARM_SYMBOLS
 _OF_RUN = _OF_INSTANCE | arms.RUN_SYMBOLS | arms.ARM_RUN_SYMBOLS | arms.ROUND_SYMBOLS
@@ -42,14 +52,18 @@ def formulas_of(entry: Entry, keys: dict[str, Any]) -> dict[str, Any]:
             raise entry.error("says", synonym.cause)
         synonyms[synonym.word] = synonym
     for word, synonym in synonyms.items():
-        if reader.says and word in free_symbols(reader.says):
+        assert reader.says is not None
+        own = [value for name, value in reader.let.items() if name != synonym.name]
+        if not is_synonym(synonym, reader.says, [*reader.for_all, *own], reader.about_runs):
             raise entry.error("says", synonym.cause)
         reader.integers -= {synonym.name}
+        reader.remarks.append(f"{synonym.name} is read as {word}.")
     for name, word in reader.loose_sizes().items():
         repair = f'if it is {word}, add let = {{ {name} = "{word}" }}, or else rename it'
         raise entry.error("says", f"`{name}` has no bearing on the run: {repair}")
-    names = ("says", "for_all", "integers", "let", "random", "reading")
-    return {name: getattr(reader, name) for name in names}
+    names = ("says", "for_all", "integers", "let", "random")
+    fields = {name: getattr(reader, name) for name in names}
+    return fields | {"reading": " ".join(reader.remarks) or None}
 
 
 class _Reader:
@@ -63,7 +77,8 @@ class _Reader:
         self.integers: frozenset[str] = frozenset()
         self.let: dict[str, Node] = {}
         self.random: dict[str, Node] = {}
-        self.reading: str | None = None
+        self.remarks: list[str] = []
+        self.following: dict[str, str] = {}
         self.totals: set[str] = set()
         self.functions: dict[str, tuple[tuple[str, ...], Node]] = {}
 
@@ -71,7 +86,7 @@ class _Reader:
         """Read every key. Stop early at a name that turns out to mean T or K."""
         with self.entry.at("integers"):
             listed = (name for text in self.keys.get("integers", ()) for name in text.split(","))
-            self.integers = frozenset(map(self._new_name, listed))
+            self.integers = frozenset(map(self._new_name, listed)) | self._whole_by_condition()
         with self.entry.at("random"):
             for name, text in self.keys.get("random", {}).items():
                 self.random[self._new_name(name)] = self._value(text, self._open(text))
@@ -90,11 +105,38 @@ class _Reader:
                 bare, written = reading.bare, reading.written
                 self._check_divergence(text, reading.node)
         if "procedure" not in self.keys:
+            self._check_following()
             self._settle_copies()
-            self._settle_arm_words(bare)
+            of_arms = self.about_runs or self._settle_arm_words(bare)
             self._settle_definitions(written)
             self._check_kinds()
+            self._settle_conditions(of_arms)
         return None
+
+    def _whole_by_condition(self) -> frozenset[str]:
+        """`let` is read before for_all, but has to know that `m in N` makes m an integer."""
+        whole = frozenset[str]()
+        for text in self.keys.get("for_all", ()) if "let" in self.entry.table else ():
+            with suppress(InputError):  # It is read again, and its fault reported, after `let`.
+                whole |= read_conditions(text, self._open(text), self.entry.macros).integers
+        return whole
+
+    def _check_following(self) -> None:
+        """Under a sum over t, a definition in terms of t follows the index.
+
+        If t is a variable of the claim as well, the definition may mean that one instead.
+        """
+        vocabulary = self._open("")
+        in_statement = free_symbols(vocabulary.written_out(self.says)) if self.says else ()
+        in_conditions = frozenset().union(*map(free_symbols, self.for_all))
+        for index, name in self.following.items():
+            is_law = vocabulary.declared(name) in self.random
+            if index in in_statement or (index in in_conditions and not is_law):
+                raise self.entry.error(
+                    "says",
+                    f"`{name}` depends on `{index}`, which is both a variable of the claim and a "
+                    f"running index: rename the index, or define `{name}({index})` as a function",
+                )
 
     def _read_statement(self, text: str) -> Reading:
         vocabulary = self._closed(text)
@@ -110,8 +152,6 @@ class _Reader:
         self.integers -= {reading.arm, "a"} - used
         if "k" in self.loose_sizes() and counts_arms_with_k(vocabulary):
             raise Synonym("k", "K")
-        if reading.averaged:
-            self.reading = f"{reading.averaged} is read as E[R], the weaker of its two meanings."
         return reading
 
     def loose_sizes(self) -> dict[str, str]:
@@ -142,6 +182,8 @@ class _Reader:
     def _take(self, reading: Reading) -> None:
         self.for_all += tuple(x for x in reading.conditions if x not in self.for_all)
         self.integers |= reading.integers
+        self.remarks += reading.remarks
+        self.following |= reading.following
         for total, law in reading.random.items():
             if self.random.setdefault(total, law) != law:
                 raise InputError(f"`{total}` would stand for two different sums")
@@ -165,7 +207,14 @@ class _Reader:
             variables |= {x for x in names if not (self.words and spelled_word(x))} - self.words
         integers = self.integers - self.words
         return Vocabulary(
-            variables, self.words, integers, self.let, self.functions, self.random, open=True
+            variables,
+            self.words,
+            integers,
+            self.let,
+            self.functions,
+            self.random,
+            open=True,
+            own_words="procedure" in self.keys,
         )
 
     def _closed(self, text: str) -> Vocabulary:
@@ -188,48 +237,33 @@ class _Reader:
 
     def _read_definitions(self) -> None:
         """Read `let`, and put each definition after those that it uses."""
-        for key, text in self.keys.get("let", {}).items():
-            if found := re.fullmatch(r"\$?(.+?)\((.+)\)\$?", key.strip()):
+        texts = self.keys.get("let", {})
+        for key in reading_order(texts, self.random, self.entry.macros):
+            text = texts[key]
+            if found := FUNCTION_KEY.fullmatch(key.strip()):
                 parameters = tuple(name_of(x, self.entry.macros) for x in found[2].split(","))
-                vocabulary = self._open(text)
-                own = {name: Symbol(name) for name in parameters}
-                body = self._value(text, replace(vocabulary, printed=own))
+                vocabulary = replace(self._open(text), parameters=frozenset(parameters))
+                body = self._value(text, vocabulary)
                 if (name := self._new_name(found[1])) != "kl" and name in {*SIGNATURES, "ln"}:
                     raise InputError(f"`{name}` is built in, and cannot be defined again")
                 self.functions[name] = (parameters, body)
                 continue
             name = self._new_name(key)
             self.let[name] = self._value(text, self._open(text))
-            self._order_definitions()
-
-    def _order_definitions(self) -> None:
-        uses = {
-            name: free_symbols(value).intersection(self.let) for name, value in self.let.items()
-        }
-        latest = next(reversed(self.let))
-        if any(latest in names for names in uses.values()):
-            try:
-                order = TopologicalSorter({k: sorted(v) for k, v in uses.items()}).static_order()
-                self.let = {name: self.let[name] for name in order}
-            except CycleError as error:
-                raise InputError(f"`{error.args[1][0]}` is defined in terms of itself") from None
-        written: dict[str, Node] = {}
-        for name, value in self.let.items():
-            written[name] = substitute(value, written)
-            check_size(written[name])
-        check_magnitude(written[latest])
+            self.let = in_order_of_use(self.let)
 
     def _nodes(self) -> list[Node]:
         says = [self.says] if self.says else []
         return [*says, *self.for_all, *self.random.values()]
 
-    def _settle_arm_words(self, bare: frozenset[str]) -> None:
+    def _settle_arm_words(self, bare: frozenset[str]) -> bool:
         """A claim that ranges over arms means the arms' own words by Delta_i, mu_i, Delta and mu.
 
-        In any other claim without an algorithm, K, Delta and mu are ordinary variables.
+        In any other claim without an algorithm, K, Delta and mu are ordinary variables. Return
+        whether the claim is about arms.
         """
-        if self.about_runs or self.says is None:
-            return
+        if self.says is None:
+            return False
         parts = (part for node in [*self._nodes(), *self.let.values()] for part in walk(node))
         if not any(is_call(part, *arms.ARM_BINDERS) for part in parts):
             words = (free_symbols(self.says) & _OF_INSTANCE).difference(
@@ -237,18 +271,48 @@ class _Reader:
             )
             if bare or words == {"K"}:
                 raise self._undeclared("says", min(bare or words))
-            return
+            return bool(words)
         loose = self._only_in_definitions() & {"Delta", "mu"}
         words_of = {name: Symbol(f"{name}_a") for name in bare | loose}
         for name in (self._declared() | self._only_in_definitions()) - self.integers:
             if (spelled := spelled_word(name)) and spelled[0] in _OF_INSTANCE:
                 words_of[name] = Symbol(spelled[0])
+        for node in [*self._nodes(), *self.let.values()]:
+            spelled_alike = Counter(words_of.get(x, Symbol(x)) for x in free_symbols(node))
+            if max(spelled_alike.values(), default=1) > 1:
+                cause = (
+                    f"`{to_text(node)[:80]}` names two arms, and a formula can speak of only one"
+                )
+                raise self.entry.error("says", cause)
         self._rewrite(lambda node: substitute(node, words_of))
+        return True
+
+    def _settle_conditions(self, of_arms: bool) -> None:
+        if self.says is None:
+            return
+        vocabulary = self._open("")
+        says = vocabulary.written_out(self.says)
+        conditions = [vocabulary.written_out(condition) for condition in self.for_all]
+        laws = [vocabulary.written_out(law) for law in self.random.values()]
+        self.integers |= counts_of(laws).difference(self.random)
+        mentioned = frozenset(self.random).union(*map(free_symbols, conditions))
+        self.for_all += tuple(implied_by_laws(laws, mentioned, self.integers))
+        if not of_arms:
+            return
+        rewards = self.keys.get("rewards", "")
+        with self.entry.at("says"):
+            check_arm_of_premise(says)
+        with self.entry.at("for_all"):
+            check_rounds(says, conditions, vocabulary)
+            if "means" not in self.keys and (not rewards or "gaussian" in rewards):
+                check_means(says, conditions, variables_too=bool(rewards) or not self.about_runs)
+        self.for_all = tuple(for_every_arm(x, says, vocabulary) for x in self.for_all)
 
     def _settle_copies(self) -> None:
         for total in sorted(self.totals):
             with self.entry.at("says"):
                 self._rewrite(through_total(total, self.random))
+                check_apart(total, self._nodes(), self._open(""))
             name = original_of(total, self.random)
             if not any(name in free_symbols(node) for node in [*self._nodes(), *self.let.values()]):
                 del self.random[name]

@@ -5,9 +5,12 @@ from dataclasses import replace
 from functools import reduce
 
 from ....formulas import arms
-from ....formulas.build import ONE, ZERO, add, call, is_call, mul, power, relate, sub
+from ....formulas.build import INFINITY, ONE, ZERO, add, call, is_call, mul, power, relate, sub
 from ....formulas.chance import replaced
+from ....formulas.integrability import is_integrable
+from ....formulas.kinds import is_continuous
 from ....formulas.nodes import Call, Chain, Node, Symbol, children, walk, with_children
+from ....formulas.ranges import EVERYTHING
 from ....formulas.scope import bound_variable, free_symbols, inline, substitute
 from ....formulas.solving import Unsolved, coefficients
 from ...claim import Claim
@@ -79,9 +82,13 @@ def _one_arm(claim: Claim) -> Claim | None:
         at_best = mul(sub(k, m), substitute(body, {"mu_a": best, "Delta_a": ZERO}))
         says = replaced(says, node, add(mul(m, body), at_best if is_call(node, "sum_arms") else 0))
     gap = Symbol("Delta_a")
-    conditions = [
-        c for c in claim.for_all if not any(is_call(n, *arms.ARM_BINDERS) for n in walk(c))
-    ]
+    conditions = []
+    for condition in claim.for_all:
+        of_arm = children(condition)[0] if is_call(condition, "all_arms", "all_gaps") else condition
+        if not any(is_call(node, *arms.ARM_BINDERS) for node in walk(of_arm)):
+            conditions.append(of_arm)
+            if is_call(condition, "all_arms"):
+                conditions.append(substitute(of_arm, {"mu_a": best, "Delta_a": ZERO}))
     conditions += [
         Chain((ZERO, gap, best, ONE), ("<", "<=", "<=")),
         Chain((ONE, m, k), ("<=", "<")),
@@ -103,10 +110,13 @@ def _two_atoms_suffice(claim: Claim) -> bool:
     """Every law is a mixture of two-point laws with its own mean.
 
     So a comparison that is affine in the law, once the mean is fixed, needs checking only on those.
+    The range and each averaged quantity must be bounded, or a mixture could have no finite mean.
     """
     assert claim.says is not None
     (name, law), *more = claim.random.items()
     if more or not is_call(law, "Law"):
+        return False
+    if INFINITY in walk(inline(law, claim.let)):
         return False
     x, mean = Symbol(name), Symbol("mean#")
 
@@ -122,11 +132,17 @@ def _two_atoms_suffice(claim: Claim) -> bool:
         len(children(node)) == 1
         and not is_call(node, "Var")
         and not any(is_call(inner, "E", "P", "Var") for inner in walk(children(node)[0]))
+        and (is_call(node, "P") or _is_bounded(children(node)[0], name))
         for node in averages
     )
     others = [_without(says, averages), *map(with_mean_fixed, claim.for_all)]
     free = any(name in free_symbols(formula) for formula in others)
     return simple and not free and _is_affine(says, averages)
+
+
+def _is_bounded(body: Node, x: str) -> bool:
+    """Whether a quantity that has a value on a closed interval of x is bounded there."""
+    return is_continuous(body, x) or is_integrable(body, {x: EVERYTHING})
 
 
 def _without_extremum(claim: Claim) -> Claim:
@@ -135,8 +151,10 @@ def _without_extremum(claim: Claim) -> Claim:
     if not (isinstance(says, Chain) and says.relations in (("<=",), (">=",))):
         return claim
     small, large = says.operands[:: 1 if says.relations == ("<=",) else -1]
+    # Renaming the variable would not reach the laws that depend on it.
+    in_laws = {x for law in claim.random.values() for x in free_symbols(inline(law, claim.let))}
     for side, name in ((small, "maximum"), (large, "minimum")):
-        if isinstance(side, Call) and side.name == name:
+        if isinstance(side, Call) and side.name == name and bound_variable(side) not in in_laws:
             x = Symbol(f"{bound_variable(side)}#")
             body = substitute(side.args[0], {str(bound_variable(side)): x})
             event = call(

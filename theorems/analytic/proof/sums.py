@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import sympy
 
 from ....formulas.balls import rational
+from ....formulas.exact_sympy import Sum
 from ....formulas.intervals import enclose
 from ....formulas.symbolic import Expr, exact, from_sympy
 from .calculus import is_smooth
@@ -42,7 +43,7 @@ def tidy_folds(goal: Goal, prover: Prover) -> Iterator[Step]:
             yield Step("cases", (empty, goal.given(Fact(terms, True))), 0, True)
         constant, rest = sympy.factor_terms(body).as_independent(k, as_Add=False)
         if adding and constant != 1 and not terms.is_infinite:
-            yield Step("", (instead(constant * sympy.Sum(rest, (k, low, high))),), 0, True)
+            yield Step("", (instead(constant * Sum(rest, (k, low, high))),), 0, True)
 
 
 def well_ordered(expr: Expr, region: Region, prover: Prover) -> bool:
@@ -120,12 +121,12 @@ def comparisons(goal: Goal, prover: Prover) -> Iterator[Step]:
     for fold in parts(expr, sympy.Product)[:1]:
         body, k, low, high = span_of(fold)
         if not (high - low).is_infinite and prover.shows(body, inside(fold, region), True):
-            value = sympy.exp(sympy.Sum(sympy.log(body), (k, low, high)))
+            value = sympy.exp(Sum(sympy.log(body), (k, low, high)))
             yield Step("", (goal.about(expr.xreplace({fold: value})),))
     for atom in parts(expr, sympy.gamma)[:1]:
         if atom.free_symbols and region.is_whole(atom.args[0]):
             k = sympy.Dummy("k", integer=True, positive=True)
-            value = sympy.exp(sympy.Sum(sympy.log(k), (k, 1, atom.args[0] - 1)))
+            value = sympy.exp(Sum(sympy.log(k), (k, 1, atom.args[0] - 1)))
             yield Step("", (goal.about(expr.xreplace({atom: value})),))
 
 
@@ -155,7 +156,7 @@ def _sum_bounds(fold: Expr, side: int, region: Region, prover: Prover) -> Iterat
     _, k, low, high = span_of(fold)
     f, x, within = _real_index(fold, region)
     if low.is_Integer and f.free_symbols == {x}:
-        series = sympy.Sum(span_of(fold)[0], (k, low, sympy.oo))
+        series = Sum(span_of(fold)[0], (k, low, sympy.oo))
         onwards = Region().with_integer(x).given(Fact(x - low))
         if (side == UPPER or high.is_infinite) and prover.shows(f, onwards):
             prover.spend(5)

@@ -1,0 +1,79 @@
+"""Independent copies X_i of a random variable, under a sum over i."""
+
+from typing import TYPE_CHECKING
+
+from ...core.errors import InputError
+from ..build import INFINITY, ONE, is_call
+from ..nodes import Call, Node, Symbol, children, walk, with_children
+from ..scope import free_symbols
+from ..text import to_text
+from ..words import AVERAGES
+from .names import changing_law
+from .vocabulary import Scope
+
+if TYPE_CHECKING:
+    from .building import Builder
+
+
+def has_copies(node: Node, index: str) -> bool:
+    """Whether `node` holds a copy that `index` numbers."""
+    return any(is_call(x, "copy") and children(x)[1] == Symbol(index) for x in walk(node))
+
+
+def with_copies_averaged(node: Node, index: str) -> Node:
+    """Put E[f(X)] for E[f(X_i)], which is the same for every i. P and Var go likewise."""
+    node = with_children(node, tuple(with_copies_averaged(x, index) for x in children(node)))
+    if not (is_call(node, *AVERAGES) and has_copies(node, index)):
+        return node
+    copies = {x for x in walk(node) if is_call(x, "copy") and children(x)[1] == Symbol(index)}
+
+    def replacing(part: Node, by_original: bool) -> Node:
+        if part in copies:
+            return children(part)[0] if by_original else ONE
+        return with_children(part, tuple(replacing(x, by_original) for x in children(part)))
+
+    rest = (free_symbols(replacing(x, False), outside=AVERAGES) for x in children(node))
+    if shared := {to_text(children(copy)[0]) for copy in copies} & frozenset().union(*rest):
+        raise InputError(
+            f"two copies of `{min(shared)}` stand in one E or P, and they are the same variable "
+            "for some indices only: declare two variables in `random`, and treat that case apart"
+        )
+    return replacing(node, True)
+
+
+def sum_of_copies(
+    builder: "Builder", index: str, term: Node, low: Node, count: Node, scope: Scope
+) -> Node:
+    """Read Σ (a X_i + b) over independent copies X_i as a Sum + b n."""
+
+    def summed(node: Node) -> Node:
+        moving = [index in free_symbols(child) for child in children(node)]
+        if index not in free_symbols(node):
+            return Call("*", (count, node))
+        if is_call(node, "copy") and low == ONE and count != INFINITY:
+            return _total(builder, to_text(children(node)[0]), count, scope)
+        is_scaled = moving.count(True) == 1 and (
+            is_call(node, "*") or (is_call(node, "/") and moving[0])
+        )
+        if is_call(node, "+", "-", "neg"):
+            return with_children(node, tuple(map(summed, children(node))))
+        if is_scaled:
+            parts = zip(children(node), moving, strict=True)
+            return with_children(node, tuple(summed(x) if moves else x for x, moves in parts))
+        raise InputError(f"a sum of copies must be linear in them, over `{index}` = 1, …, n")
+
+    return summed(term)
+
+
+def _total(builder: "Builder", name: str, count: Node, scope: Scope) -> Symbol:
+    """Name the sum of `count` copies, and declare its law."""
+    law, symbol = builder.vocabulary.random[name], f"{name.removesuffix('_i')}_sum"
+    for index in sorted(free_symbols(count) & scope.bound):
+        if index in scope.varying:
+            raise changing_law(symbol, index)
+        builder.names.in_laws.setdefault(index, symbol)
+    is_coin = is_call(law, "Bernoulli")
+    total = Call("Binomial", (count, *children(law))) if is_coin else Call("Sum", (law, count))
+    if builder.random.setdefault(symbol, total) != total:
+        raise InputError(f"two sums of copies of `{name}` have different lengths")
+    return Symbol(symbol)

@@ -1,0 +1,142 @@
+"""What a display states, and under which of the conditions that it prints."""
+
+import re
+from dataclasses import replace
+
+from lark import Token
+
+from ...core.errors import InputError
+from ..arms import OUTCOMES
+from ..build import INFINITY, MINUS_INFINITY, ONE, is_call
+from ..nodes import Call, Chain, Node, Symbol, walk
+from ..scope import free_symbols
+from ..words import AVERAGES
+from .building import Builder, joined
+from .display import Display, Statement, bounded_name, claimed_or_assumed
+from .lists import separate
+from .quantifiers import over_stated_arms, states_every_round
+from .spelling import indices
+from .syntax import Syntax, show, syntax_of
+from .vocabulary import Scope, Vocabulary
+
+
+def under(node: Node, conditions: list[Node]) -> Node:
+    """Return a statement with these conditions as its hypotheses."""
+    return Call("implies", (joined("and", conditions), node)) if conditions else node
+
+
+def conditions_of(lexemes: list[Token], builder: Builder) -> list[Node]:
+    """Read a list of conditions. A name on its own is any real number."""
+    found = [builder.condition(syntax_of(piece)) for piece in separate(lexemes)]
+    unbounded = ("<", "<")
+    return [
+        Chain((MINUS_INFINITY, x, INFINITY), unbounded) if isinstance(x, Symbol) else x
+        for x in found
+    ]
+
+
+def statement_of(display: Display, builder: Builder) -> tuple[Node, list[Node]]:
+    """Conditions beside a single statement are its domain; among several, each keeps its own."""
+    shared, names = display.conditions, builder.names
+    for cell, statement in display.unworded:
+        if name := bounded_name(cell):
+            _check_is_hypothesis(name, cell, statement, builder.vocabulary)
+            builder.remarks.append(f"`{show(cell)}` is read as a hypothesis.")
+    if len(display.statements) == 1:
+        shared, display.statements[0].conditions = shared + display.statements[0].conditions, []
+    conditions = _printed_conditions(shared, builder)
+    nodes = []
+    for statement in display.statements:
+        own = _printed_conditions(statement.conditions, builder)
+        tree = syntax_of(_without_labels(statement.lexemes, builder))
+        scope = Scope(averaged=bool(display.confidence))
+        stated = conditions if len(display.statements) == 1 else own
+        on_paths = display.simultaneous or not display.confidence
+        node = (on_paths and _in_every_round(tree, stated, builder, scope)) or builder.build(
+            tree, scope
+        )
+        nodes.append(under(*over_stated_arms(node, own, names.free_arm, builder.vocabulary)))
+    node = joined("and", nodes)
+    if display.confidence and display.simultaneous:
+        node, conditions = over_stated_arms(node, conditions, names.free_arm, builder.vocabulary)
+    if display.confidence:
+        level = builder.build(syntax_of(display.confidence), Scope())
+        node = Chain((Call("P", (node,)), level), (">=",))
+    return node, conditions
+
+
+def _check_is_hypothesis(
+    name: str, cell: list[Token], statement: Statement, vocabulary: Vocabulary
+) -> None:
+    """A bound after a comma is a statement's domain only if it bounds a variable of it."""
+    declared = vocabulary.declared(name)
+    if declared is None:
+        return
+    value = vocabulary.written_out(Symbol(declared))
+    is_variable = isinstance(value, Symbol) and value.name not in {*vocabulary.random, *OUTCOMES}
+    spelled = {vocabulary.declared(x) or str(x) for x in statement.lexemes if x.type == "NAME"}
+    used = spelled.union(*map(vocabulary.depends_on, spelled), *map(indices, spelled))
+    lexeme = Token("NAME", name)
+    in_other_condition = statement.conditions.count(lexeme) > cell.count(lexeme)
+    is_relevant = declared in used or in_other_condition or "R" in vocabulary.words
+    first = vocabulary.declared(bounded_name(statement.lexemes) or "")
+    if not (is_variable and is_relevant) or first in vocabulary.variables:
+        raise claimed_or_assumed(cell)
+
+
+def _in_every_round(
+    tree: Syntax, conditions: list[Node], builder: Builder, scope: Scope
+) -> Node | None:
+    """Read a statement about a run's path "for all t ≤ T", and remove that from `conditions`."""
+    rounds = [x for x in conditions if states_every_round(x, builder.vocabulary)]
+    others = [x for x in conditions if x not in rounds]
+    if not rounds or any("t" in free_symbols(x) for x in others):
+        return None
+    node = builder.build(tree, replace(scope.binding("t"), round="t"))
+    is_expected = builder.names.lone_regret or any(is_call(x, *AVERAGES) for x in walk(node))
+    if is_expected or not free_symbols(node) & OUTCOMES:
+        return None
+    conditions[:] = others
+    builder.integers.discard("t")
+    return Call("all_rounds", (node,))
+
+
+def _printed_conditions(lexemes: list[Token], builder: Builder) -> list[Node]:
+    """Read conditions that the display prints. They declare variables, and `c = …` defines one."""
+    conditions: list[Node] = []
+    arms = [index for index in "aijk" if not builder.vocabulary.knows(index)]
+    for piece in separate(lexemes):
+        vocabulary, name = builder.vocabulary, str(piece[0])
+        is_new = piece[0].type == "NAME" and not vocabulary.knows(name)
+        if name in arms and _leaves_out_best_arm(piece):
+            conditions.append(Chain((Symbol(name), ONE), ("!=",)))
+            continue
+        is_defined = vocabulary.declared(name) in vocabulary.definitions
+        if piece[1:2] in (["=="], [":="]) and (is_new or is_defined):
+            value = vocabulary.written_out(builder.build(syntax_of(piece[2:]), Scope()))
+            builder.use(replace(vocabulary, printed={**vocabulary.printed, name: value}))
+            continue
+        builder.use(replace(vocabulary, open=True))
+        conditions += conditions_of(piece, builder)
+        used = frozenset().union(*map(free_symbols, conditions))
+        declared = used.difference(vocabulary.words, vocabulary.definitions)
+        builder.use(replace(vocabulary, variables=vocabulary.variables | declared))
+    return conditions
+
+
+def _leaves_out_best_arm(piece: list[Token]) -> bool:
+    """Whether a condition such as `a \\ne a^*` only says that a is a suboptimal arm."""
+    text = "".join(piece[1:]).replace(" ", "")
+    return bool(re.fullmatch(r"!=[a-k]_star|in(\[K\]|A_cal)without.*|(:|∣)Delta_.>0", text))
+
+
+def _without_labels(lexemes: list[Token], builder: Builder) -> list[Token]:
+    """In `B := x \\le y`, an undeclared B only names what follows."""
+    for name, sign, rest in ((0, 1, lexemes[2:]), (-1, -2, lexemes[:-2])):
+        is_label = len(lexemes) > 2 and lexemes[sign] in (":=", "=:")
+        is_label = is_label and lexemes[name].type == "NAME"
+        if is_label and not builder.names.means_something(lexemes[name], Scope()):
+            if not any(lexeme.type == "RELATION" for lexeme in rest):
+                raise InputError(f"this defines `{lexemes[name]}` and claims nothing")
+            return rest
+    return lexemes
