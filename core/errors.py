@@ -1,4 +1,4 @@
-"""The one error that means "the input could not be used"."""
+"""The errors that frontends put into words, in place of a traceback."""
 
 
 class InputError(ValueError):
@@ -11,3 +11,11 @@ class InputError(ValueError):
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
         return f"{place}: {self.cause}" if place else self.cause
+
+
+class ClusterError(InputError):
+    """The Dask cluster that was given cannot do the work."""
+
+
+class WorkerDiedError(Exception):
+    """A job's process died more than once, so the job is taken to be the cause."""

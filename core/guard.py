@@ -1,17 +1,67 @@
-"""A limit on processor time, as a guard against a computation that never ends."""
+"""A limit on processor time, as a guard against a computation that never ends.
+
+An exception stops Python code, but not a long call in C. So a worker process also tells its parent
+the deadline of its outermost limit. The parent kills a worker that overruns it, and runs the job
+again in a new worker, where that limit raises at once. See `workers`.
+"""
 
 import ctypes
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import NamedTuple
+
+
+class LimitError(TimeoutError):
+    """A block was given up. The message completes "It was not decided …"."""
+
+
+class Block(NamedTuple):
+    """The `number`-th outermost limit of a job, and its deadline on the processor clock."""
+
+    number: int
+    seconds: float
+    deadline: float
+
+
+class Attempt:
+    """One attempt at a job in a worker.
+
+    `given_up` has the reason for each block at which an earlier attempt was killed. `report`
+    hears of a block when it opens, and None when it closes.
+    """
+
+    current: "Attempt | None" = None
+
+    def __init__(self, given_up: dict[int, str], report: Callable[[Block | None], None]) -> None:
+        self._given_up, self._report = given_up, report
+        self._opened, self._inside = 0, False
+
+    @contextmanager
+    def block(self, seconds: float) -> Iterator[None]:
+        """Have the parent enforce a limit, unless it already enforces one around it."""
+        if self._inside:
+            yield
+            return
+        self._opened += 1
+        if self._opened in self._given_up:
+            raise LimitError(self._given_up[self._opened])
+        self._inside = True
+        self._report(Block(self._opened, seconds, time.process_time() + seconds))
+        try:
+            yield
+        finally:
+            self._inside = False
+            self._report(None)
 
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Raise TimeoutError once the block has used this much processor time.
+    """Raise LimitError, a TimeoutError, once the block has used this much processor time.
 
-    Unlike an alarm signal this works in any thread, and a busy machine does not shorten it.
+    Unlike an alarm signal this works in any thread, and a busy machine does not shorten it. In a
+    worker the outermost limit also covers long calls in C, running out of memory, and crashes.
     """
 
     class Expired(BaseException):
@@ -30,14 +80,15 @@ def time_limit(seconds: float) -> Iterator[None]:
                 if time.process_time() > deadline and not finished.is_set():
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, ctypes.py_object(Expired))
 
-    try:
+    with Attempt.current.block(seconds) if Attempt.current else nullcontext():
         try:
-            threading.Thread(target=watch, daemon=True).start()
-            yield
-        finally:
-            with lock:
-                finished.set()
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, None)
-    except Expired:
-        finished.set()
-        raise TimeoutError from None
+            try:
+                threading.Thread(target=watch, daemon=True).start()
+                yield
+            finally:
+                with lock:
+                    finished.set()
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, None)
+        except Expired:
+            finished.set()
+            raise LimitError(f"within {seconds:g} seconds") from None

@@ -1,17 +1,16 @@
 """Running checks, each with its own seeds and its share of the false-alarm budget."""
 
-import signal
-import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, as_completed
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from concurrent.futures import as_completed
 from dataclasses import replace
 
 from .checks import Check, Context
-from .errors import InputError
+from .errors import ClusterError, InputError, WorkerDiedError
 from .results import Result, Verdict
 from .settings import Settings
+
+_DIED = "its process died, perhaps for lack of memory"
 
 
 def run_check(check: Check, settings: Settings, n_checks: int = 1) -> Result:
@@ -20,6 +19,8 @@ def run_check(check: Check, settings: Settings, n_checks: int = 1) -> Result:
         return check.run(Context(check.id, settings, n_checks))
     except InputError as error:
         return Result(check.id, Verdict.ERROR, str(error), unusable=True)
+    except WorkerDiedError:
+        return Result(check.id, Verdict.ERROR, _DIED)
     except Exception as error:
         summary = f"regretcheck itself failed on this check: {type(error).__name__}: {error}"
         details = {"traceback": traceback.format_exc()}
@@ -36,6 +37,8 @@ def run_checks(
 
     The budget is divided among `n_checks`, by default those given. A part of a run passes the
     size of the whole, and so gets the results that it had there.
+
+    If a cluster fails midway, the finished checks keep their results and the others get `error`.
     """
     results: dict[int, Result] = {}
 
@@ -47,48 +50,43 @@ def run_checks(
     if len(checks) <= 1 or (settings.jobs == 1 and settings.scheduler is None):
         for place, check in enumerate(checks):
             record(place, run_check(check, settings, n_checks))
-    while pending := {place: check for place, check in enumerate(checks) if place not in results}:
-        if not _on_workers(pending, settings, n_checks, record):
-            # A worker died and took the pool with it. The oldest unfinished check is the suspect.
-            place = min(pending.keys() - results.keys())
-            if not _on_workers({place: checks[place]}, settings, n_checks, record):
-                summary = "its process died, perhaps for lack of memory"
-                record(place, Result(checks[place].id, Verdict.ERROR, summary))
+    else:
+        try:
+            _on_workers(checks, settings, n_checks, record)
+        except ClusterError as error:
+            if not results:
+                raise
+            for place in sorted(set(range(len(checks))) - results.keys()):
+                record(place, unfinished(checks[place].id, error))
     return [results[place] for place in range(len(checks))]
 
 
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Workers started here inherit the hold, so Ctrl-C cannot catch them while they import."""
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+def unfinished(id: str, error: ClusterError) -> Result:
+    """Return the result of work that a cluster left undone."""
+    return Result(id, Verdict.ERROR, str(error), details={"unfinished": True}, unusable=True)
 
 
 def _on_workers(
-    checks: Mapping[int, Check],
+    checks: Sequence[Check],
     settings: Settings,
     n_checks: int,
     record: Callable[[int, Result], None],
-) -> bool:
-    """Run the checks in other processes, and return whether those all lived."""
+) -> None:
     from .jobs import executor
 
-    in_worker = replace(settings, jobs=1, scheduler=None)
-    try:
-        with executor(settings.jobs, settings.scheduler) as pool:
-            with _interrupts_held():
-                places = {
-                    pool.submit(run_check, check, in_worker, n_checks): place
-                    for place, check in checks.items()
-                }
-            for future in as_completed(places):
-                record(places[future], future.result())
-    except BrokenExecutor:
-        return False
-    return True
+    in_worker, failure = replace(settings, jobs=1, scheduler=None), None
+    with executor(settings.jobs, settings.scheduler) as pool:
+        places = {
+            pool.submit(run_check, check, in_worker, n_checks): place
+            for place, check in enumerate(checks)
+        }
+        for future in as_completed(places):
+            place = places[future]
+            try:
+                record(place, future.result())
+            except WorkerDiedError:
+                record(place, Result(checks[place].id, Verdict.ERROR, _DIED))
+            except ClusterError as error:
+                failure = error
+    if failure:
+        raise failure

@@ -14,7 +14,7 @@ from .commands.gate import gate
 from .commands.grade import grade
 from .commands.listing import list_built_in
 from .commands.regret import regret
-from .terminal import printable
+from .terminal import print_error
 
 INTERRUPTED = 128 + signal.SIGINT
 
@@ -71,7 +71,7 @@ def main() -> None:
     try:
         app(prog_name="regretcheck")
     except InputError as error:
-        typer.echo(f"error: {printable(str(error))}", err=True)
+        print_error(str(error))
         sys.exit(2)
     except SystemExit as ending:
         if ending.code == INTERRUPTED:

@@ -10,7 +10,7 @@ from functools import partial
 import typer
 
 from ..core.results import HOLDING, Result, Verdict
-from ..core.wording import headline, show_evidence, show_verdict, tally
+from ..core.wording import headline, show_evidence, show_value, show_verdict, tally
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -18,6 +18,11 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Return users' text with the characters that would steer a terminal spelt out."""
     return CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def print_error(message: str) -> None:
+    """Print why the command, or a part of it, could not be done."""
+    typer.echo(f"error: {printable(message)}", err=True)
 
 
 @contextmanager
@@ -66,12 +71,20 @@ def print_results(results: Sequence[Result]) -> None:
         if result.statement:
             typer.secho(textwrap.indent(printable(result.statement), " " * 11), dim=True)
     for result in sorted(results, key=lambda result: not result.as_expected):
-        if result.witness or not result.as_expected:
+        if (result.witness or not result.as_expected) and "unfinished" not in result.details:
             head = f"{_styled(f'{show_verdict(result):<9}', result)}  {printable(result.id)}"
             typer.echo(f"\n{head}\n{textwrap.indent(printable(show_evidence(result)), '  ')}")
     if any(result.verdict is Verdict.UNCHECKED and result.expect is None for result in results):
         typer.echo('\nTo accept a claim that cannot be checked, give it `expect = "unchecked"`.')
     typer.secho(f"\n{tally(results)}. {headline(results)}.", bold=True)
+    print_unfinished(results)
+
+
+def print_unfinished(results: Sequence[Result]) -> None:
+    """Say once, on standard error, why a cluster left some work undone."""
+    if undone := [result for result in results if "unfinished" in result.details]:
+        names = show_value([result.id for result in undone])
+        print_error(f"{undone[0].summary}. Not finished: {names}")
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..core.checks import Check, Context
 from ..core.errors import InputError
-from ..core.guard import time_limit
+from ..core.guard import LimitError, time_limit
 from ..core.results import HOLDING, Finding, Result, Verdict
 from ..core.settings import Profile
 from ..formulas import to_mathml, to_text
@@ -42,12 +42,25 @@ def checks_for(entries: Iterable[Claim | Result]) -> list[Check]:
             continue
         for spec in entry.algorithm or (None,):
             name = f"{entry.id}[{spec}]" if len(entry.algorithm) > 1 else entry.id
-            checks.append(Check(name, partial(_run, entry, spec)))
+            checks.append(Check(name, partial(_run_in_worker, entry, spec)))
     return checks
 
 
 def find(claim: Claim, spec: str | None, context: Context) -> Finding:
-    """Judge one claim, for one spec, with the checker for its kind. Each loads on first use."""
+    """Judge one claim, for one spec, in this process. The checks of `checks_for` use a worker."""
+    # A claim about an algorithm may also have to compile it, and a procedure may be a long study.
+    factor = 10 if claim.procedure else 1 if spec is None else 2
+    try:
+        with time_limit(CLAIM_SECONDS * context.effort * factor):
+            return _ask_checker(claim, spec, context)
+    except LimitError as limit:
+        return Finding(Verdict.UNCHECKED, f"It was not decided {limit}.")
+    except MemoryError:
+        return Finding(Verdict.UNCHECKED, "It was not decided before memory ran out.")
+
+
+def _ask_checker(claim: Claim, spec: str | None, context: Context) -> Finding:
+    """Use the checker for the claim's kind. Each loads on first use."""
     if claim.procedure:
         module, function = claim.procedure.rsplit(".", 1)
         procedure = getattr(import_module(f".procedures.{module}", __package__), function)
@@ -55,23 +68,23 @@ def find(claim: Claim, spec: str | None, context: Context) -> Finding:
         return finding
     if claim.says is None:
         return Finding(Verdict.UNCHECKED, claim.note or "It states no formula.")
-    # A claim about an algorithm may also have to compile it.
-    seconds = CLAIM_SECONDS * context.effort * (1 if spec is None else 2)
-    try:
-        with time_limit(seconds):
-            if spec is None:
-                from .analytic import check_formula
+    if spec is None:
+        from .analytic import check_formula
 
-                return check_formula(claim, context)
-            from .bandit import check_algorithm
+        return check_formula(claim, context)
+    from .bandit import check_algorithm
 
-            return check_algorithm(claim, spec, context)
-    except TimeoutError:
-        return Finding(Verdict.UNCHECKED, f"It was not decided within {seconds} seconds.")
+    return check_algorithm(claim, spec, context)
 
 
 def _report(result: Result, _context: Context) -> Result:
     return result
+
+
+def _run_in_worker(claim: Claim, spec: str | None, context: Context) -> Result:
+    from ..core.workers import in_worker
+
+    return in_worker(_run, claim, spec, context)
 
 
 def _run(claim: Claim, spec: str | None, context: Context) -> Result:
@@ -145,9 +158,15 @@ def _context_for_readers(claim: Claim, spec: str | None) -> dict[str, Any]:
 
 
 def _replay(claim: Claim, context: Context) -> str:
-    source = "--catalogue" if claim.catalogued else claim.file
-    words = ["regretcheck", "claims", source, "--only", context.id]
+    words = ["regretcheck", "claims", _source(claim), "--only", context.id]
     words += ["--seed", str(context.settings.seed)]
     if context.settings.profile is not Profile.QUICK:
         words += ["--profile", context.settings.profile]
     return shlex.join(words)
+
+
+def _source(claim: Claim) -> str:
+    if claim.catalogued:
+        return "--catalogue"
+    # A name that begins with a dash would be read as an option.
+    return f"./{claim.file}" if claim.file.startswith("-") else claim.file

@@ -1,8 +1,9 @@
 """Every kind of executor runs jobs and passes on their errors."""
 
-import multiprocessing
+import os
 import time
 
+import psutil
 import pytest
 
 from regretcheck.core.errors import InputError
@@ -17,12 +18,13 @@ def test_results_and_errors_come_back(jobs, threads):
 
 
 def test_an_interrupt_ends_busy_workers():
-    before = set(multiprocessing.active_children())
     with pytest.raises(KeyboardInterrupt), executor(2) as pool:
-        pool.submit(time.sleep, 3600)
-        pool.submit(abs, 1).result()
+        pid = pool.submit(os.getpid).result()
+        busy = pool.submit(time.sleep, 3600)
+        other = pool.submit(os.getpid).result()
         raise KeyboardInterrupt
-    assert set(multiprocessing.active_children()) <= before
+    assert busy.done()
+    assert not psutil.pid_exists(pid) and not psutil.pid_exists(other)
 
 
 def test_no_workers_is_refused():
