@@ -6,8 +6,10 @@ no other edit does.
 """
 
 import hashlib
+import pickle
 import sys
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -15,7 +17,7 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from ...algorithms.binding import Function, bind
 from ...algorithms.policy import Hooks
@@ -27,6 +29,7 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _CALLEES: dict[str, Function] = {}
 _OUTLINED: set[CodeType] = set()
 _LOCK = threading.Lock()
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def outlined(function: Function) -> Function:
@@ -80,12 +83,40 @@ def _describe(value: Any) -> object:
     return getattr(value, "__qualname__", value)
 
 
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Takes a damaged file for a missing one. Damaged machine code could load and run wrongly."""
+
+    def _dump(self, content: Any) -> bytes:
+        pickled: bytes = super()._dump(content)
+        return pickled + hashlib.sha256(pickled).digest()
+
+    def _load_data(self, name: str) -> Any:
+        saved = Path(self._data_path(name)).read_bytes()
+        pickled, checksum = saved[:-_CHECKSUM_BYTES], saved[-_CHECKSUM_BYTES:]
+        return pickle.loads(pickled) if hashlib.sha256(pickled).digest() == checksum else None
+
+    def _load_index(self) -> Any:
+        try:
+            return super()._load_index()
+        except Exception:  # Unpickling damaged bytes can raise anything.
+            return {}
+
+
 class _KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, but quicker to read, and saying when it misses.
 
     Before each load Numba imports all that it can compile, which takes half a second. Kernels
     call nothing from its runtime, so they can do without.
     """
+
+    def __init__(self, function: FunctionType) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def save_overload(self, signature: Any, kernel: Any) -> None:
+        with suppress(OSError):  # A full disk only means compiling again next time.
+            super().save_overload(signature, kernel)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         found = self._load_overload(signature, context)

@@ -72,3 +72,14 @@ def test_an_unwritable_install_caches_for_the_user_or_else_not_at_all(copy):
     shutil.rmtree(copy / "user")
     (copy / "user").touch()
     assert finish(start(copy, "index:formula=mean + 2/n")) == (0.5, True)
+
+
+def test_damaged_cache_files_are_compiled_again(copy):
+    assert finish(start(copy)) == (0.897, True)
+    [code], [index] = copy.rglob("*.nbc"), copy.rglob("*.nbi")
+    flipped = bytearray(code.read_bytes())
+    flipped[len(flipped) // 2] ^= 1
+    for path, damaged in [(code, flipped), (index, index.read_bytes()[:40])]:
+        path.write_bytes(damaged)
+        assert finish(start(copy)) == (0.897, True)
+    assert finish(start(copy)) == (0.897, False)
