@@ -54,9 +54,9 @@ def judged(experiment_of, cases=BIASES, seed=0, context=None, **options):
         ("P(X == 1 | X > 0) <= 0.7", "refuted"),
         ("Var(X) <= 1/4", "supported"),
         ("Var(X) <= 1/10", "refuted"),
-        ("P(0.1*X + 0.2*X > 0.3) <= 0", "supported"),
+        ("P(0.1*X + 0.2*X > 0.3) <= 0.01", "supported"),
         ("P(0.1*X + 0.2*X >= 0.3) <= 0", "refuted"),
-        ("P(0.1*X + 0.2*X != 0.3*X) <= 0", "supported"),
+        ("P(0.1*X + 0.2*X != 0.3*X) <= 0.01", "supported"),
         ("0.1*X + 0.2*X == 0.3*X", "supported"),
         ("X < 1", "refuted"),
         ("X == E[X]", "refuted"),
@@ -94,10 +94,82 @@ def test_a_tiny_exact_probability_is_still_positive():
     assert judged(coin("P(X == 1) > 0", exact=True), st.just(1e-30)).verdict == "supported"
 
 
-@pytest.mark.parametrize("p", [1e-9, 1e-6, 1e-5, 1e-4, 1e-3])
-def test_an_event_too_rare_to_see_does_not_count_against_a_true_claim(p):
+@pytest.mark.parametrize(
+    ("p", "verdict"),
+    [(1e-9, "unchecked"), (1e-6, "unchecked"), (1e-4, "supported"), (1e-3, "supported")],
+)
+def test_an_event_too_rare_to_see_does_not_count_against_a_true_claim(p, verdict):
     for seed in range(5):
-        assert judged(coin("E[X] == p"), st.just(p), seed).verdict == "supported"
+        assert judged(coin("E[X] == p"), st.just(p), seed).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "says",
+    [
+        "P(X == 1) <= 1e-9",
+        "1e-9 > P(X == 1)",
+        "P(X == 1) == 0",
+        "P(X == 1) <= exp(-1000)",
+        "P(X == 0) >= 1 - 1e-9",
+        "1 - P(X == 0) <= 1e-9",
+        "1e9*P(X == 1) <= 1",
+        "log(P(X == 1)) <= -20",
+        "P(X == 1 | X >= 0) <= 1e-9",
+        "P(X == 1) + P(X > 0) <= 1e-9",
+        "0 <= P(X == 1) <= 1e-9",
+        "E[X] <= 0.5 and P(X == 1) <= 1e-9",
+        "E[indicator(X > 0)] <= 1e-9",
+        "E[48 + 1e9*X] <= 50",
+        "Var(X) <= 1e-9",
+        "P(X == 1) >= 1e-7",
+    ],
+)
+def test_a_false_bound_that_is_too_fine_for_the_runs_is_unchecked(says):
+    finding = judged(coin(says), st.just(1e-8))
+    assert (finding.verdict, finding.details["non_vacuous"]) == ("unchecked", 0)
+    assert judged(coin(says, exact=True), st.just(1e-8)).verdict == "refuted"
+
+
+def test_rare_runs_may_carry_the_mean_of_a_quantity_that_varies():
+    def capped_at(most):
+        return Experiment(**vars(coin("E[X] <= 2")(0.5)) | {"ranges": {"X": (0, most)}})
+
+    assert judged(capped_at, st.just(1e4)).verdict == "supported"
+    assert judged(capped_at, st.just(1e9)).verdict == "unchecked"
+
+
+def test_a_law_that_lacks_more_mass_than_the_bound_does_not_resolve_it():
+    pruned = coin("P(X == 1) <= 1e-12", exact=True, lost=1e-9)
+    assert judged(pruned, st.just(1e-9)).verdict == "unchecked"
+
+
+@pytest.mark.parametrize("says", ["P(X == 1) <= 1e-20", "P(X == 0) >= 1 - 1e-14"])
+def test_an_exact_law_does_not_resolve_what_its_rounding_hides(says):
+    assert judged(coin(says, exact=True), st.just(1e-12)).verdict == "unchecked"
+
+
+@pytest.mark.parametrize("easy", [{"deterministic": True}, {"group": "coins"}])
+def test_cases_with_no_tails_do_not_vouch_for_the_others(easy):
+    def experiment_of(p):
+        return Experiment(**vars(coin("P(X == 1) <= 1e-8", exact=not p)(p)) | ({} if p else easy))
+
+    assert judged(experiment_of, st.just(0)).verdict == "supported"
+    assert judged(experiment_of, st.just(0), first=[1e-7]).verdict == "unchecked"
+
+
+@pytest.mark.parametrize(("p", "verdict"), [(0, "supported"), (3e-4, "refuted")])
+def test_a_fine_bound_gets_the_runs_that_it_needs(p, verdict):
+    assert judged(coin("P(X == 1) <= 2e-5", cost=100), st.just(p)).verdict == verdict
+
+
+def test_only_the_cases_that_resolve_a_bound_could_have_refuted_it():
+    def experiment_of(horizon):
+        fields = {"describe": {"T": horizon}, "constants": {"p": horizon**-2}}
+        return Experiment(**vars(coin("P(X == 1) <= p", cost=100)(0)) | fields)
+
+    finding = judged(experiment_of, st.just(10), first=[20, 100, 1000, 10_000])
+    assert finding.verdict == "supported"
+    assert (finding.details["non_vacuous"], finding.details["unresolved"]) == (2, 3)
 
 
 def test_a_plain_failure_that_cannot_be_confirmed_is_not_supported():
@@ -148,9 +220,9 @@ def test_a_witness_is_shrunk_and_the_strongest_is_kept():
 
 
 def test_a_pinned_case_is_confirmed_even_if_the_first_runs_look_innocent():
-    rare = coin("P(X == 1) <= p/10", cost=4e6)
+    rare = coin("P(X == 1) <= max(p/10, 3*p - 0.3)", cost=4e6)
     options = {"examples": 0, "dearest": 10**5}
-    assert judged(rare, first=[0.002], **options).verdict == "supported"
+    assert judged(rare, first=[0.3, 0.002], **options).verdict == "supported"
     assert judged(rare, pinned=[0.002], **options).verdict == "refuted"
 
 

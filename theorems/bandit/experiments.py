@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import engine
-from ...algorithms import Spec
+from ...algorithms import Family, Spec
 from ...engine.instances import Instance
+from ...engine.laws import LEAST, MOST, law_table
 from ..measured import Experiment, Sample
 from . import outcomes
 from .domain import Case, Domain
@@ -95,6 +96,14 @@ def _blind_play(domain: Domain, case: Case) -> tuple[Sample, ...]:
     return tuple(Sample(outcome(pulls), np.full(len(means), 1 / len(means))) for pulls in counts)
 
 
+def _is_deterministic(spec: Spec, case: Case) -> bool:
+    """Whether only ties are left to chance: the rule never draws, and each arm pays one value."""
+    if case.instance is None or spec.family not in (Family.INDEX, Family.COMMIT):
+        return False
+    table = law_table(case.instance)
+    return bool((table[:, LEAST] == table[:, MOST]).all())
+
+
 def describe(case: Case) -> dict[str, Any]:
     """The witness's fields. `arms` appears where the means alone do not fix the instance."""
     fields: dict[str, Any] = {n: int(v) if v % 1 == 0 else v for n, v in case.values.items()}
@@ -115,6 +124,8 @@ def experiment_for(domain: Domain, case: Case, exact_work: float) -> Experiment:
         ranges=rounds.ranges(),
         draw=partial(_draw, domain, spec, rounds),
         cost=run_cost(domain, case),
+        deterministic=_is_deterministic(spec, case),
+        group="coins" if case.instance is None or case.instance.is_bernoulli else "other rewards",
     )
     if not domain.counts_suffice:
         return experiment

@@ -1,7 +1,7 @@
 """What a sample says about a statement: a rough estimate for the search, and a rigorous test."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,10 @@ class Estimate:
     fails, and `noise` that figure's likely error. `reach` is how far the excess would fall if
     every run took its extreme value. For a P(…) whose event is one comparison, `nearness` is
     the ratio of the run that came nearest to tipping it.
+
+    `averages` has the sample's value of each mean, and `unvaried` the means whose quantity was the
+    same in every sampled run. Outcomes rarer than `resolution` would not have shown, being
+    unsampled, or pruned from an exact law, or lost in its rounding.
     """
 
     link: Link
@@ -44,6 +48,9 @@ class Estimate:
     noise: float
     reach: float
     size: int
+    averages: dict[str, float] = field(default_factory=dict)
+    unvaried: frozenset[str] = frozenset()
+    resolution: float = 0.0
 
     def fails_by(self, errors: float) -> bool:
         """Whether the comparison seems to fail by more than so many standard errors."""
@@ -86,7 +93,14 @@ def estimate(statement: Statement, sample: Sample) -> Estimate | None:
         found = [
             _estimate_link(statement, link, values, quantities, sample) for link in statement.links
         ]
-    return max(filter(None, found), key=lambda e: (e.fails_by(2), e.steer), default=None)
+    closest = max(filter(None, found), key=lambda e: (e.fails_by(2), e.steer), default=None)
+    if closest is None:
+        return None
+    unvaried = frozenset(name for name, x in quantities.items() if x.min() == x.max())
+    if sample.weights is None:
+        return replace(closest, averages=means, unvaried=unvaried, resolution=1 / closest.size)
+    rounding = 0.0 if unvaried == means.keys() else _LAW_ROUNDING
+    return replace(closest, averages=means, resolution=max(sample.lost, rounding))
 
 
 def _estimate_link(

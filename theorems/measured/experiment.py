@@ -35,7 +35,9 @@ class Experiment:
     `describe` holds the witness's fields, with `K` and `T` where they apply. `cost` is a fixed
     estimate of one run's work, in nanoseconds. A case counts as non-vacuous if a bound
     fails on one of `rivals`, the laws of blind play. Otherwise `bites` says so, or else the
-    case counts if the ranges alone leave the statement open.
+    case counts if the ranges alone leave the statement open. A `deterministic` experiment has
+    no rare outcomes for a sample to miss. A bound on rare outcomes must be resolved in each `group`
+    of cases, since the exact law of coins says nothing of the tails of other rewards.
     """
 
     statement: Node
@@ -47,3 +49,5 @@ class Experiment:
     law: Callable[[], Sample] | None = None
     rivals: tuple[Sample, ...] = ()
     bites: bool | None = None
+    deterministic: bool = False
+    group: str = ""

@@ -1,10 +1,12 @@
 """From the trials of a search to its verdict."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from ...core.results import Finding, Verdict
+from .resolution import runs_to_resolve
 from .trials import Trial, size_of
 
 # What a catalogue regret bound must survive before it is supported.
@@ -47,6 +49,7 @@ def _coverage(trials: list[Trial[Any]]) -> dict[str, Any]:
         "examples": len(trials),
         "exact_examples": sum(bool(trial.experiment.law) for trial in trials),
         "non_vacuous": len(biting),
+        "unresolved": sum(trial.can_fail and not trial.bites for trial in trials),
         "k_range": [min(size[0] for size in sizes), max(size[0] for size in sizes)],
         "max_horizon": max(size[1] for size in sizes),
         "tightest_ratio": tightest and (tightest.estimate.ratio or tightest.estimate.nearness),
@@ -70,8 +73,21 @@ def refutation(trials: list[Trial[Any]], smallest: Trial[Any], first: Trial[Any]
     return Finding(Verdict.REFUTED, summary, _witness(smallest), details)
 
 
-def survival(trials: list[Trial[Any]], lack: str | None) -> Finding:
-    """The verdict when nothing was confirmed. `lack` is the search's shortfall, if that counts."""
+def _too_fine(trials: list[Trial[Any]]) -> str:
+    runs = min(runs_to_resolve(trial.statement, trial.estimate) for trial in trials)
+    cause = "The bound is too fine to check: outcomes too rare to be seen could break it."
+    if math.isinf(runs):
+        return f"{cause} No sample resolves it. To speak of every run, leave out P and E."
+    return f"{cause} Resolving it would take over {float(f'{runs:.1g}'):,.0f} runs of one case."
+
+
+def survival(
+    trials: list[Trial[Any]], lack: str | None, unresolved: list[list[Trial[Any]]]
+) -> Finding:
+    """The verdict when nothing was confirmed.
+
+    `lack` is the search's shortfall and `unresolved` its `unresolved_groups`, where those count.
+    """
     details = _coverage(trials)
     if not trials:
         return Finding(
@@ -81,17 +97,20 @@ def survival(trials: list[Trial[Any]], lack: str | None) -> Finding:
     low, high = details["k_range"]
     reach = f" with K from {low} to {high}" * bool(high)
     reach += f" and T up to {details['max_horizon']:,}" * bool(details["max_horizon"])
-    finding = Finding(
-        Verdict.SUPPORTED,
+    summary = (
         f"No counterexample in {len(trials)} cases{reach}; {details['non_vacuous']} could have "
-        f"refuted it, and the tightest ratio was about {details['tightest_ratio']:.3g}.",
-        details=details,
+        f"refuted it, and the tightest ratio was about {details['tightest_ratio']:.3g}."
     )
+    if details["unresolved"]:
+        summary += f" In {details['unresolved']} the bound was too fine for the runs to resolve."
+    finding = Finding(Verdict.SUPPORTED, summary, details=details)
     # A sample that plainly disagrees, though too small to prove it, must not read as support.
     for trial in trials:
         if trial.retested and not trial.experiment.law and trial.estimate.fails_by(6):
             summary = "One case seems to fail, but too rarely or narrowly to be confirmed."
             return Finding(Verdict.UNCHECKED, summary, None, details | {"suspect": _witness(trial)})
+    if unresolved:
+        return Finding(Verdict.UNCHECKED, _too_fine(unresolved[0]), None, details)
     if lack or not details["non_vacuous"]:
         reason = lack or "no case tried could have refuted it"
         return replace(finding, verdict=Verdict.VACUOUS, summary=f"Nothing was shown: {reason}.")

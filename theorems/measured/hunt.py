@@ -13,8 +13,9 @@ from ...engine.search import search
 from .estimates import estimate, refutes
 from .experiment import Experiment, Sample
 from .findings import LEAST_INSTANCES, count_instances, refutation, shortfall, survival
+from .resolution import runs_to_resolve
 from .statement import Statement
-from .trials import Case, Trial, could_fail, is_suspect, size_of
+from .trials import Case, Trial, could_fail, is_suspect, size_of, unresolved_groups
 
 # Nanoseconds of estimated work for one case in the search, and the runs that it may buy.
 WORK = 4e6
@@ -22,7 +23,7 @@ FEWEST_RUNS, _MOST_RUNS, _MOST_FRESH_RUNS = 16, 1000, 500_000
 # In units of one case's work: a confirmation cheap enough to try at once, and the dearest.
 _CHEAP, _DEAREST = 40, 1000
 _EARLY_CONFIRMATIONS, _LATE_CONFIRMATIONS, _SHRINKS = 8, 3, 24
-_PINNED_RUNS, _TOP_UPS = 2000, 6
+_PINNED_RUNS, _TOP_UPS, _RUNS_TO_SPARE = 2000, 6, 4
 
 
 class _Hunt(Generic[Case]):
@@ -53,14 +54,14 @@ class _Hunt(Generic[Case]):
         key = repr(experiment.describe)
         if key not in self.seen:
             statement = Statement(experiment)
-            bites = could_fail(statement)
-            if only_biting and not bites:
+            can_fail = could_fail(statement)
+            if only_biting and not can_fail:
                 return None
             runs = int(np.clip(self.work / experiment.cost, self.fewest_runs, _MOST_RUNS))
             seed = self.context.seed("search", key)
             sample = experiment.law() if experiment.law else Sample(experiment.draw(runs, seed))
             found = estimate(statement, sample)
-            self.seen[key] = Trial(case, statement, found, bites) if found else None
+            self.seen[key] = Trial(case, statement, found, can_fail) if found else None
         return self.seen[key]
 
     def visit(self, case: Case, *, only_biting: bool = False) -> float:
@@ -103,7 +104,7 @@ class _Hunt(Generic[Case]):
             seed = self.context.seed("search", repr(experiment.describe))
             yield Sample(experiment.draw(first.size, seed))
             return
-        most = min(self.dearest / experiment.cost, _MOST_FRESH_RUNS)
+        most = self._most_runs(trial)
         values: dict[str, Any] = {}
         drawn, size = 0, int(max(16, min(first.runs_needed, 4 * first.size)))
         while size > 0:
@@ -150,6 +151,25 @@ class _Hunt(Generic[Case]):
                 for case in neighbours(trial.case) if trial.bites and not done() else ():
                     visit(case)
 
+    def resolve(self, trials: list[Trial[Case]]) -> None:
+        """Give the cheapest case enough runs to resolve its bound, if that is affordable."""
+        # With a few times the least, a bound that is too small by a few times shows as a suspect.
+        wanted = [
+            (_RUNS_TO_SPARE * runs_to_resolve(trial.statement, trial.estimate), trial)
+            for trial in trials
+            if not trial.experiment.law
+        ]
+        affordable = [(runs, trial) for runs, trial in wanted if runs <= self._most_runs(trial)]
+        if affordable:
+            runs, trial = min(affordable, key=lambda pair: pair[0] * pair[1].experiment.cost)
+            sample = Sample(trial.experiment.draw(math.ceil(runs), self.context.seed("resolve")))
+            trial.estimate = estimate(trial.statement, sample) or trial.estimate
+            if is_suspect(trial.estimate):
+                self.confirm(trial)
+
+    def _most_runs(self, trial: Trial[Case]) -> float:
+        return min(self.dearest / trial.experiment.cost, _MOST_FRESH_RUNS)
+
     def shrink(self, start: Trial[Case], neighbours: Callable[[Case], Iterable[Case]]) -> None:
         """Walk to smaller cases that are still cheap suspects, and confirm the last."""
         smallest, stop = start, len(self.seen) + _SHRINKS
@@ -192,7 +212,8 @@ def judge(
     the profile multiplies. `neighbours` lists cases near a given one, simplest first; it serves to
     climb towards the tightest case and to `shrink` a witness. A `regret_bound` is vacuous until it
     has met enough instances. One case may take `work`, in the units of its cost, and one
-    confirmation `dearest` times that.
+    confirmation `dearest` times that. A search that lowers `fewest_runs`, as the gate's does, looks
+    for gross failures only, and need not resolve rare outcomes.
     """
     hunt = _Hunt(experiment_of, context, work, dearest, fewest_runs)
     examples *= context.effort
@@ -210,8 +231,13 @@ def judge(
     for trial in sorted(hunt.trials, key=lambda trial: trial.price)[:_LATE_CONFIRMATIONS]:
         if not hunt.culprit and math.isfinite(trial.price):
             hunt.confirm(trial)
+    seeks_rare_outcomes = fewest_runs >= FEWEST_RUNS
+    for group in unresolved_groups(hunt.trials) if seeks_rare_outcomes else ():
+        if not hunt.culprit:
+            hunt.resolve(group)
     if not (found := hunt.culprit):
-        return survival(hunt.trials, shortfall(hunt.trials) if regret_bound else None)
+        unresolved = unresolved_groups(hunt.trials) if seeks_rare_outcomes else []
+        return survival(hunt.trials, shortfall(hunt.trials) if regret_bound else None, unresolved)
     if neighbours and shrink:
         hunt.shrink(found, neighbours)
     return refutation(hunt.trials, hunt.culprit, found)
