@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..algorithms import Spec
 from ..core.errors import InputError
-from .arguments import numbers, whole
+from .arguments import MAX_HOURS, numbers, whole
 from .histories import play_table
 from .laws import Floats
 
@@ -65,10 +65,12 @@ class LossTable:
         return np.concatenate([phase.rows() for phase in self.phases])
 
 
-def table_regret(spec: str | Spec, losses: ArrayLike, *, runs: int, seed: int = 0) -> Floats:
+def table_regret(
+    spec: str | Spec, losses: ArrayLike, *, runs: int, seed: int = 0, max_hours: float = MAX_HOURS
+) -> Floats:
     """Return each run's total loss on `losses[t, a]`, less that of the best single arm."""
     table = _losses(losses, 2, "a table with a row for each round")
-    earned = play_table(spec, 1 - table, runs=runs, seed=seed).reward
+    earned = play_table(spec, 1 - table, runs=runs, seed=seed, max_hours=max_hours).reward
     return np.asarray(len(table) - earned - table.sum(axis=0).min())
 
 

@@ -14,6 +14,8 @@ from .laws import Floats
 LONGEST_HORIZON = 10**13
 # No one result or table may take more than this many bytes.
 MEMORY_LIMIT = 4 * 2**30
+# Longer work is refused, unless the caller allows more.
+MAX_HOURS = 1.0
 
 
 def whole(name: str, value: Any, least: int, most: float = np.inf) -> int:
@@ -63,3 +65,27 @@ def require_room(what: str, floats: float, advice: str) -> None:
         raise InputError(
             f"{what} would need {size} of memory (the limit is {MEMORY_LIMIT >> 30} GB); {advice}"
         )
+
+
+def require_time(what: str, nanoseconds: float, max_hours: float, name: str = "max_hours") -> None:
+    """Refuse work that is predicted to take too long. `name` is what the user calls the limit."""
+    if not (isinstance(max_hours, Real) and max_hours > 0):
+        raise InputError(f"{name} must be a positive number or inf, not {max_hours!r}")
+    if (hours := nanoseconds / 3.6e12) > max_hours:
+        raise InputError(
+            f"{what} would take about {_duration(hours)} (the limit is {_duration(max_hours)}); "
+            f"ask for less, or raise {name}"
+        )
+
+
+def _duration(hours: float) -> str:
+    """Return "5.8 hours", or past two days "8,100 hours, or 340 days"."""
+    if hours < 48:
+        return _rounded(hours, "hour")
+    longer = _rounded(hours / 24, "day") if hours < 17_532 else _rounded(hours / 8766, "year")
+    return f"{_rounded(hours, 'hour')}, or {longer}"
+
+
+def _rounded(number: float, unit: str) -> str:
+    digits = f"{float(f'{number:.2g}'):,.15g}"
+    return f"{digits} {unit}{'s' * (digits != '1')}"

@@ -46,7 +46,8 @@ class Batch:
     """Consecutive runs of one policy.
 
     `arms` is [1, K, …], or has a law table for each run. Rewards come from `table[t, arm]` if
-    there is one. `on_rounds` hears of the rounds played, summed over the runs.
+    there is one. `on_rounds` hears of the rounds played, summed over the runs. `spent`
+    is the estimated work so far, in nanoseconds.
     """
 
     def __init__(
@@ -65,7 +66,7 @@ class Batch:
         self.states = np.zeros((len(runs), STATE_ROWS, self.n_arms))
         self.streams = laws.streams(seed, runs.start, len(runs))
         self.everyone = np.arange(len(runs), dtype=np.int64)
-        self.works = np.zeros(len(runs))
+        self.works, self.spent = np.zeros(len(runs)), 0.0
         self.slow_sums = has_slow_sums(policy, arms)
         self.source = _source(arms) if table is None else EACH_LANE
 
@@ -99,7 +100,9 @@ class Batch:
         for begin in range(start, stop, stride):
             end = min(begin + stride, stop)
             while clocks[runs].min() < end:
+                counted = self.works.sum()
                 driver(*arguments, float(end), self.works, room)
+                self.spent += self.works.sum() - counted
                 before, done = done, clocks[runs].sum()
                 self.on_rounds(done - before)
 
@@ -117,6 +120,7 @@ class Batch:
             end = min(begin + length, stop)
             parameters = self.policy.parameters
             driver(self.states, self.streams, self.arms, parameters, runs, begin, end, *rest)
+            self.spent += cost * len(runs) * (end - begin)
             self.on_rounds(len(runs) * (end - begin))
 
 

@@ -37,6 +37,13 @@ def committed_counts(
     return m + (horizon - m * n_arms) * (arms == possible[:, None]), wins[possible]
 
 
+def neglected_mass(policy: Policy, coins: Floats) -> float:
+    """Return a ceiling on the probability of the scores that are too far out to be counted."""
+    m = int(policy.call(hooks.sweeps))
+    cut = sum(0 < _reach(m, coin) < m * max(coin, 1 - coin) + 1 for coin in coins)
+    return 2e-25 * int(cut) if m * len(coins) < policy.p.T else 0.0
+
+
 def commitment_size(policy: Policy, coins: Floats) -> Size:
     m, n_arms = int(policy.call(hooks.sweeps)), len(coins)
     values = min(sum(2 * _reach(m, coin) + 1 for coin in coins), m + 1 + n_arms)

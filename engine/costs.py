@@ -15,6 +15,7 @@ FULL_LANES = 16
 _ITERATIVE = 10
 # One reward, by kind of law; and a run's share of one call.
 _DRAW_COSTS = {COIN: 0.5, FINITE: 12, UNIFORM: 2, BETA: 32, NORMAL: 9}
+DEAREST_DRAW = max(_DRAW_COSTS.values())
 _OVERHEAD = 1e4
 
 
@@ -54,14 +55,16 @@ def first_trial(policy: Policy, gaps: Floats | None) -> float:
     return int(min(512 + 64 * hardness, 16384))
 
 
-def simulation_cost(spec: str | Spec, instance: Instance, horizon: int) -> float:
-    """Estimate one run among sixteen: usually to within a factor of 3, and erring high."""
+def simulation_cost(
+    spec: str | Spec, instance: Instance, horizon: int, *, runs: int = FULL_LANES, skip: bool = True
+) -> float:
+    """Estimate one run among `runs`: usually to within a factor of 3, and erring high."""
     policy = make_policy(parse_spec(spec), instance.n_arms, horizon, instance.support)
     table = law_table(instance)
     draw = max(_DRAW_COSTS[int(kind)] for kind in table[:, KIND])
-    step = step_cost(policy, instance.n_arms, FULL_LANES) + draw
+    step = step_cost(policy, instance.n_arms, runs) + draw
     start = first_trial(policy, instance.gaps)
-    if horizon <= start:
+    if horizon <= start or not skip:
         return _OVERHEAD + horizon * step
     if policy.rule.family is Family.COMMIT:
         leaping = 200 * (instance.n_arms + math.log(horizon))

@@ -1,7 +1,7 @@
 """The exact law of a rule's pull counts, on Bernoulli and constant arms."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,8 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 from ..algorithms import Family, Spec, hooks, parse_spec
 from ..algorithms.policy import Policy, make_policy
 from ..core.errors import InputError
-from .arguments import LONGEST_HORIZON, bernoulli_means, one_of, require_room, whole
-from .commitment import commitment_size, committed_counts
+from .arguments import (
+    LONGEST_HORIZON,
+    MAX_HOURS,
+    bernoulli_means,
+    one_of,
+    require_room,
+    require_time,
+    whole,
+)
+from .commitment import commitment_size, committed_counts, neglected_mass
 from .exact_size import Size, estimate_size
 from .instances import Bernoulli, Constant, Instance
 from .laws import Floats
@@ -66,19 +74,22 @@ def exact(
     ties: str = "even",
     prune: float | None = None,
     on_progress: Callable[[float], None] | None = None,
+    max_hours: float = MAX_HOURS,
 ) -> ExactLaw:
     """Compute the law of the pull counts, on Bernoulli `means` or an `instance`.
 
     Ties between indices are split evenly, or with `ties="first"` go to the lowest arm. States no
     likelier than `prune` may be dropped; by default that depends on the size of the problem.
+    Work predicted to pass `max_hours` is refused.
     """
     problem = _pose(spec, means, instance, horizon, counts_only=True)
     even, threshold = _options(ties, prune)
+    require_time(problem.name, problem.size.nanoseconds, max_hours)
     if problem.policy.rule.family is Family.COMMIT:
         counts, probabilities = committed_counts(
             problem.policy, problem.coins, problem.constants, even
         )
-        lost_mass = 0.0
+        lost_mass = neglected_mass(problem.policy, problem.coins)
     else:
         layer = _first_layer(problem, even, threshold)
         while layer.t < problem.horizon:
@@ -100,12 +111,16 @@ def exact_rounds(
     ties: str = "even",
     prune: float | None = None,
     checkpoints: ArrayLike | None = None,
+    max_hours: float = MAX_HOURS,
 ) -> Iterator[StateLaw]:
     """Yield the law of the counts and rewards after each round, or after each checkpoint."""
     problem = _pose(spec, means, instance, horizon, counts_only=False)
+    wanted: Sequence[int] = range(1, problem.horizon + 1)
+    if checkpoints is not None:
+        wanted = [whole("a checkpoint", t, 0, problem.horizon) for t in np.unique(checkpoints)]
+    share = (wanted[-1] / problem.horizon) ** problem.size.growth if wanted else 0
+    require_time(problem.name, share * problem.size.nanoseconds, max_hours)
     layer = _first_layer(problem, *_options(ties, prune))
-    stops = range(1, problem.horizon + 1) if checkpoints is None else np.unique(checkpoints)
-    wanted = [whole("a checkpoint", stop, 0, problem.horizon) for stop in stops]
 
     def laws() -> Iterator[StateLaw]:
         for stop in wanted:
@@ -123,7 +138,7 @@ def exact_cost(
 ) -> float:
     """Estimate the nanoseconds that `exact` takes, or `exact_rounds` if `states` is set.
 
-    The cost is infinite where they would refuse.
+    The cost is infinite where there is no exact law, or it would not fit in memory.
     """
     try:
         return _pose(spec, None, instance, horizon, counts_only=not states).size.nanoseconds
@@ -135,6 +150,7 @@ def exact_cost(
 class _Problem:
     """`coins` and `constants` are as `layers.Layer` takes them."""
 
+    name: str
     policy: Policy
     instance: Instance
     horizon: int
@@ -175,7 +191,7 @@ def _pose(
     what = f"the exact law of {spec} with K = {instance.n_arms} and T = {horizon:,}"
     require_room(what, size.floats, "use fewer arms or rounds, or simulate instead")
     constants = np.where(is_coin, np.nan, instance.means)
-    return _Problem(policy, instance, horizon, coins, constants, size)
+    return _Problem(what, policy, instance, horizon, coins, constants, size)
 
 
 def _options(ties: str, prune: float | None) -> tuple[bool, float | None]:

@@ -10,7 +10,16 @@ from ..algorithms import Family, Spec, hooks, parse_spec
 from ..algorithms.hooks import PULLS, STATE_ROWS, TOTAL
 from ..algorithms.policy import Policy, make_policy
 from ..core.errors import InputError
-from .arguments import LONGEST_HORIZON, numbers, one_of, require_room, whole
+from .arguments import (
+    LONGEST_HORIZON,
+    MAX_HOURS,
+    numbers,
+    one_of,
+    require_room,
+    require_time,
+    whole,
+)
+from .costs import step_cost
 from .instances import Arm, Instance
 from .laws import Floats, coin_table, law_table
 from .simulation import split_runs
@@ -49,7 +58,15 @@ class Replay:
     probabilities: Floats | None = None
 
 
-def trace(spec: str | Spec, instance: Instance, *, horizon: int, runs: int, seed: int = 0) -> Trace:
+def trace(
+    spec: str | Spec,
+    instance: Instance,
+    *,
+    horizon: int,
+    runs: int,
+    seed: int = 0,
+    max_hours: float = MAX_HOURS,
+) -> Trace:
     """Play every round with the plain driver, and keep each arm pulled and reward paid."""
     from .batch import Batch
 
@@ -57,6 +74,7 @@ def trace(spec: str | Spec, instance: Instance, *, horizon: int, runs: int, seed
     horizon, runs = whole("horizon", horizon, 1), whole("runs", runs, 1)
     require_room("the trace", 4 * runs * horizon, "simulate keeps no history")
     policy = make_policy(parse_spec(spec), instance.n_arms, horizon, instance.support)
+    require_time("the trace", runs * horizon * step_cost(policy, instance.n_arms, 1), max_hours)
     batch = Batch(policy, law_table(instance)[None], whole("seed", seed, 0), range(runs))
     history = np.empty((runs, horizon, 2))
     batch.step_singly(batch.everyone, 0, horizon, history)
@@ -64,7 +82,9 @@ def trace(spec: str | Spec, instance: Instance, *, horizon: int, runs: int, seed
     return Trace(history[..., 0].astype(np.int64), history[..., 1].copy(), pulls)
 
 
-def play_table(spec: str | Spec, rewards: ArrayLike, *, runs: int, seed: int = 0) -> TablePlay:
+def play_table(
+    spec: str | Spec, rewards: ArrayLike, *, runs: int, seed: int = 0, max_hours: float = MAX_HOURS
+) -> TablePlay:
     """Play a table fixed in advance, in which arm a pays `rewards[t, a]` in round t."""
     from .batch import Batch
 
@@ -72,8 +92,10 @@ def play_table(spec: str | Spec, rewards: ArrayLike, *, runs: int, seed: int = 0
     horizon, n_arms = whole("the rounds", len(table), 1), whole("the arms", table.shape[1], 2)
     policy = make_policy(parse_spec(spec), n_arms, horizon, _support(table))
     no_laws, seed = coin_table(np.zeros((1, n_arms))), whole("seed", seed, 0)
-    ends = []
-    for part in split_runs(whole("runs", runs, 1), n_arms):
+    runs, ends = whole("runs", runs, 1), []
+    require_time("the runs", runs * horizon * step_cost(policy, n_arms, runs), max_hours)
+    require_room("the results", 4 * runs * n_arms, "ask for fewer runs at a time")
+    for part in split_runs(runs, n_arms):
         batch = Batch(policy, no_laws, seed, part, table=table)
         batch.step(batch.everyone, 0, horizon)
         ends.append(batch.states[:, [PULLS, TOTAL]])

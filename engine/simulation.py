@@ -1,6 +1,7 @@
 """Simulating many runs of a rule, in memory that does not grow with the horizon."""
 
 import math
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Executor, wait
@@ -16,8 +17,19 @@ from ..algorithms.hooks import PULLS, TOTAL
 from ..algorithms.policy import Support, make_policy
 from ..core.errors import InputError
 from ..core.jobs import executor
-from .arguments import LONGEST_HORIZON, bernoulli_means, numbers, one_of, require_room, whole
-from .costs import FULL_LANES
+from ..core.wording import count
+from .arguments import (
+    LONGEST_HORIZON,
+    MAX_HOURS,
+    bernoulli_means,
+    numbers,
+    one_of,
+    require_room,
+    require_time,
+    whole,
+)
+from .costs import DEAREST_DRAW, FULL_LANES
+from .forecast import WORTH_A_PILOT, forecast
 from .instances import Instance
 from .laws import Floats, coin_table, law_table
 from .pacing import Pace, Pacer, choose_pace
@@ -70,12 +82,13 @@ def simulate(
     scheduler: str | None = None,
     on_progress: Callable[[float], None] | None = None,
     skip: bool = True,
+    max_hours: float = MAX_HOURS,
 ) -> Simulation:
     """Run a rule on Bernoulli arms with these `means`, or on an `instance`.
 
     `means` may have a row for each run. The numbers do not depend on `jobs` or `scheduler`.
     `on_progress` hears the share of the rounds that are done. With `skip=False` every round is
-    played, which gives the same law more slowly.
+    played, which gives the same law more slowly. Work predicted to pass `max_hours` is refused.
     """
     spec = parse_spec(spec)
     one_of(means, instance)
@@ -92,6 +105,11 @@ def simulate(
     pace = choose_pace(policy, _common_gaps(arms), runs, skip=skip)
     stops = _checkpoints(checkpoints, horizon)
     require_room("the results", runs * (2 * n_arms + len(stops)), "ask for fewer runs at a time")
+    # Most calls are short even if every round is played, and need no closer estimate.
+    wait = runs * horizon * (pace.step_cost + DEAREST_DRAW)
+    if max_hours != math.inf and wait > WORTH_A_PILOT:
+        wait = simulation_time(spec, arms, horizon, runs, jobs, scheduler, skip=skip)
+    require_time(f"{count(runs, 'run')} of {spec} to T = {horizon:,}", wait, max_hours)
 
     def job(part: range) -> _Job:
         own = arms if isinstance(arms, Instance) or len(arms) == 1 else arms[part.start : part.stop]
@@ -108,6 +126,21 @@ def simulate(
             parts = _run_on(pool, work, progress, local=scheduler is None)
     pulls, totals, curves, regret = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     return Simulation(regret, pulls, totals, np.array(stops, dtype=np.int64), curves)
+
+
+def simulation_time(
+    spec: Spec,
+    arms: Instance | Floats,
+    horizon: int,
+    runs: int,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    *,
+    skip: bool = True,
+) -> float:
+    """Estimate the nanoseconds that `simulate` takes by the wall clock."""
+    cores = max(jobs, _WORKERS_ON_A_CLUSTER) if scheduler else min(jobs, os.cpu_count() or 1)
+    return forecast(spec, arms, horizon, math.ceil(runs / cores), skip=skip)
 
 
 def split_runs(

@@ -40,7 +40,8 @@ def review(state: Real, step: int, task: Task) -> None:
 class Method:
     """A fixed-budget method has a `least_budget` for K arms; any other takes a confidence.
 
-    One that `forgets` ranks arms by this step's rewards alone.
+    One that `forgets` ranks arms by this step's rewards alone. `arm_cost` is the nanoseconds that
+    each arm adds to a pull, for one that decides anew after every pull.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Method:
     least_budget: Callable[[int], int] | None = None
     forgets: bool = False
     bernoulli_only: bool = False
+    arm_cost: float = 0.0
 
 
 def survivors(state: Real) -> int:

@@ -67,4 +67,5 @@ TRACK_AND_STOP = Method(
     _stop_if_sure,
     Parameter("c", "1"),
     bernoulli_only=True,
+    arm_cost=100.0,
 )

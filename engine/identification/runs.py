@@ -6,9 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...algorithms.identification.method import ALIVE, PULLS, STATE_ROWS, request, review
+from ...algorithms.identification.method import (
+    ALIVE,
+    PULLS,
+    STATE_ROWS,
+    Method,
+    Task,
+    request,
+    review,
+)
 from ...core.errors import InputError
-from ..arguments import bernoulli_means, one_of, require_room, whole
+from ..arguments import MAX_HOURS, bernoulli_means, one_of, require_room, require_time, whole
 from ..histories import Integers
 from ..instances import Instance
 from ..laws import Floats, law_table, streams
@@ -54,6 +62,7 @@ def identify(
     seed: int = 0,
     max_pulls: int = 10**7,
     record: int = 0,
+    max_hours: float = MAX_HOURS,
 ) -> Identification:
     """Run a method on Bernoulli arms with these `means`, or on an `instance`.
 
@@ -76,6 +85,7 @@ def identify(
     most = math.inf if method.least_budget else float(whole("max_pulls", max_pulls, 1))
     shape = (STATE_ROWS, instance.n_arms)
     require_room("the runs", runs * (1 + record) * math.prod(shape), "ask for fewer at a time")
+    require_time("the runs", runs * _run_cost(method, task, instance, most), max_hours)
 
     states, history = np.zeros((runs, *shape)), np.zeros((runs, record, *shape))
     states[:, ALIVE] = 1
@@ -88,3 +98,14 @@ def identify(
     answers = np.where(decided, states[:, ALIVE].argmax(axis=1), UNDECIDED)
     regret = np.where(decided, instance.gaps[answers], np.nan)
     return Identification(answers, states[:, PULLS].astype(np.int64), regret, history)
+
+
+def _run_cost(method: Method, task: Task, instance: Instance, most_pulls: float) -> float:
+    """Estimate one run's nanoseconds, to within a factor of about 5."""
+    n_arms, gaps = instance.n_arms, instance.gaps[instance.gaps > 0]
+    if method.least_budget:
+        # The pulls of a coin in one step are a single binomial draw.
+        return 100 * n_arms + (0 if instance.is_bernoulli else 10 * task.budget)
+    hardness = float(np.sum(gaps**-2) + gaps.min() ** -2)
+    pulls = min(8 * hardness * math.log(n_arms / task.delta), most_pulls)
+    return pulls * (25 + method.arm_cost * n_arms)

@@ -8,7 +8,7 @@ import numpy as np
 from ...algorithms.planning.ucb_vi import PARAMETERS, bonus_scale
 from ...algorithms.tuned_specs import parse_tuned_spec
 from ...core.errors import InputError
-from ..arguments import require_room, whole
+from ..arguments import MAX_HOURS, require_room, require_time, whole
 from ..histories import Integers
 from ..identification.posing import confidence
 from ..laws import Floats, streams
@@ -37,7 +37,15 @@ class Learning:
 
 
 def learn(
-    spec: str, mdp: MDP, *, episodes: int, delta: float, runs: int, seed: int = 0, record: int = 0
+    spec: str,
+    mdp: MDP,
+    *,
+    episodes: int,
+    delta: float,
+    runs: int,
+    seed: int = 0,
+    record: int = 0,
+    max_hours: float = MAX_HOURS,
 ) -> Learning:
     """Run `ucb-vi`, which knows the rewards but not the transitions. Keep `record` episodes."""
     from ..kernels.compiling import compiled
@@ -51,6 +59,8 @@ def learn(
     scale = bonus_scale(c, mdp.shape, episodes, confidence(delta))
     each = episodes + (1 + record) * (math.prod(mdp.shape) + 2 * horizon)
     require_room("the runs", runs * each, "ask for fewer at a time")
+    planning = math.prod(mdp.shape) * (10 + n_states / 2)
+    require_time("the runs", runs * episodes * planning, max_hours)
 
     found = Learning(
         regrets=np.full((runs, episodes), mdp.optimal_value),

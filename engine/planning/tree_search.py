@@ -7,7 +7,7 @@ import numpy as np
 from ...algorithms.planning.uct import PARAMETERS
 from ...algorithms.tuned_specs import parse_tuned_spec
 from ...core.errors import InputError
-from ..arguments import LONGEST_HORIZON, require_room, whole
+from ..arguments import LONGEST_HORIZON, MAX_HOURS, require_room, require_time, whole
 from ..histories import Integers
 from ..laws import Floats, streams
 from .tree import Tree
@@ -30,7 +30,14 @@ class TreeSearch:
 
 
 def search_tree(
-    spec: str, tree: Tree, *, simulations: int, runs: int, seed: int = 0, record: int = 0
+    spec: str,
+    tree: Tree,
+    *,
+    simulations: int,
+    runs: int,
+    seed: int = 0,
+    record: int = 0,
+    max_hours: float = MAX_HOURS,
 ) -> TreeSearch:
     """Run `uct` from the root, and keep the first `record` simulations."""
     from ..kernels.compiling import compiled
@@ -43,6 +50,7 @@ def search_tree(
     runs, record = whole("runs", runs, 1), whole("record", record, 0, simulations)
     n_nodes = len(tree.values)
     require_room("the runs", 2 * runs * (n_nodes + record), "ask for fewer at a time")
+    require_time("the runs", runs * simulations * _descent_cost(tree), max_hours)
 
     visits, found = np.zeros((runs, n_nodes)), np.empty(runs)
     leaves, rewards = np.empty((runs, record), dtype=np.int64), np.empty((runs, record))
@@ -53,3 +61,12 @@ def search_tree(
         found[run] = kernel(shape, c, simulations, own, learner, kept) or np.inf
     moves = visits[:, tree.children(0)].argmax(axis=1)
     return TreeSearch(moves, visits.astype(np.int64), found, leaves, rewards)
+
+
+def _descent_cost(tree: Tree) -> float:
+    """Estimate one simulation's nanoseconds, by the path to a best leaf, which most follow."""
+    node, cost = 0, 0.0
+    while tree.widths[node]:
+        cost += 15 + 3 * int(tree.widths[node])
+        node = tree.first_children[node] + tree.values[tree.children(node)].argmax()
+    return cost

@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from ...core.errors import InputError
+from ...core.errors import ClusterError, InputError
 from ...core.results import Result
+from ...core.running import unfinished
 from ...core.settings import DEFAULT_SEED, Profile, Settings
 from ...core.wording import count, show_value
 from ...reports.files import write_files
@@ -25,7 +26,7 @@ from ..options import (
     Scheduler,
     Seed,
 )
-from ..terminal import percent_progress, print_table
+from ..terminal import percent_progress, print_table, print_unfinished
 
 DEFAULT_RUNS = 1000
 
@@ -77,6 +78,7 @@ def _print_regrets(results: Sequence[Result]) -> None:
             )
         )
     print_table(rows, right=(1, 2))
+    print_unfinished(results)
 
 
 def regret(
@@ -103,6 +105,10 @@ def regret(
         float | None,
         typer.Option("--sigma", metavar="SD", help="Use Gaussian arms of this deviation."),
     ] = None,
+    max_hours: Annotated[
+        float,
+        typer.Option("--max-hours", metavar="H", help="Refuse work predicted to take longer."),
+    ] = 1.0,
     figure: FigureFile = None,
     json: JsonFile = None,
     report: ReportFolder = None,
@@ -120,6 +126,7 @@ def regret(
       regretcheck regret ucb1 kl-ucb --means 0.5,0.6,0.7 --horizon 1e7 --runs 50 --figure slide.pdf
     """
     from ...algorithms import parse_spec
+    from ...engine.arguments import require_time
     from ...engine.instances import Gaussian, Instance
 
     if exact and (runs is not None or sigma is not None):
@@ -136,20 +143,31 @@ def regret(
     parsed = {text: parse_spec(text) for text in specs}
 
     from ...theorems.studies.curves import Measure
-    from ...theorems.studies.regret import measure_regret, side_by_side
+    from ...theorems.studies.regret import measure_regret, regret_time, side_by_side
 
     measure = Measure(None if exact else n_runs, seed, jobs, scheduler, ties.value)
-    for spec in parsed.values():
-        measure.require_feasible(spec, instance, rounds)
-    results, drawn = [], bool(report or figure)
-    for text, spec in parsed.items():
-        with percent_progress(text) as show:
-            watched = replace(measure, on_progress=show)
-            results.append(measure_regret(text, spec, instance, rounds, watched, drawn=drawn))
+    results, undone, drawn = [], [], bool(report or figure)
+    wait = sum(
+        regret_time(spec, instance, rounds, measure, drawn=drawn) for spec in parsed.values()
+    )
+    work = "the exact law" if exact else count(n_runs, "run")
+    require_time(f"{work} of {', '.join(parsed)} to T = {rounds:,}", wait, max_hours, "--max-hours")
+    try:
+        for text, spec in parsed.items():
+            with percent_progress(text) as show:
+                watched = replace(measure, on_progress=show, max_hours=math.inf)
+                results.append(measure_regret(text, spec, instance, rounds, watched, drawn=drawn))
+    except ClusterError as error:
+        if not results:
+            raise
+        undone = [unfinished(text, error) for text in list(parsed)[len(results) :]]
     if drawn:
         results.append(side_by_side(results, instance, measure))
-    if figure:
-        from ...reports.plots import to_image
+    settings = Settings(seed, profile, jobs, scheduler)
+    try:
+        finish([*results, *undone], settings, json, report, _print_regrets)
+    finally:  # The figure comes last, so that a failure to write it costs nothing else.
+        if figure:
+            from ...reports.plots import to_image
 
-        write_files({figure: to_image(results[-1].figures[0], figure.suffix[1:].lower())})
-    finish(results, Settings(seed, profile, jobs, scheduler), json, report, _print_regrets)
+            write_files({figure: to_image(results[-1].figures[0], figure.suffix[1:].lower())})

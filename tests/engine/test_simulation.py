@@ -108,7 +108,13 @@ def test_an_endless_run_reports_progress_and_can_be_interrupted(spec, arms, jobs
 
     with pytest.raises(KeyboardInterrupt):
         simulate(
-            spec, instance=INSTANCES[arms], horizon=1e13, runs=8, jobs=jobs, on_progress=listen
+            spec,
+            instance=INSTANCES[arms],
+            horizon=1e13,
+            runs=8,
+            jobs=jobs,
+            max_hours=math.inf,
+            on_progress=listen,
         )
     assert heard == sorted(heard)
 

@@ -6,6 +6,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
@@ -75,6 +76,21 @@ def test_an_unreadable_file_costs_the_others_nothing(run, notes, tmp_path):
     ]
 
 
+def test_a_replay_runs_for_a_name_that_looks_like_an_option(run, notes, tmp_path):
+    notes.rename(tmp_path / "-it's late.toml")
+    first = run("regretcheck claims -j1 -- -it*.toml")
+    again = run(first.stdout.split("replay:")[1].splitlines()[0])
+    assert (again.returncode, "n = 3" in again.stdout) == (1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/full")
+def test_a_failed_write_costs_no_other_output(run, notes, tmp_path):
+    done = run("regretcheck claims notes.toml -j1 --json /dev/full --report out")
+    assert (done.returncode, "1 proved, 1 refuted" in done.stdout) == (2, True)
+    assert done.stderr.startswith("error: /dev/full: cannot be written")
+    assert (tmp_path / "out" / "index.html").exists()
+
+
 def test_a_closed_pipe_costs_no_file(run, notes, tmp_path):
     assert run("regretcheck claims notes.toml -j 1 --json out.json | true").stderr == ""
     assert len(results_in(tmp_path / "out.json")) == 2
@@ -96,7 +112,9 @@ def test_a_closed_pipe_costs_no_file(run, notes, tmp_path):
         (f"regret tompson {COINS}", "thompson"),
         (f"regret ucb1 {COINS} --runs 0", "--runs"),
         (f"regret ucb1 {COINS} --runs 5 --exact", "--exact"),
-        (f"regret ucb1 {COINS} --runs 1e15", "memory"),
+        (f"regret ucb1 {COINS} --runs 1e15 --max-hours inf", "memory"),
+        ("regret exp3 --means 0.1,0.9 --horizon 1e13", "raise --max-hours"),
+        ("regret ucb1 --means 0.1,0.9 --horizon 1e6 --exact", "about 5.8 hours"),
         (f"regret ucb1 exp3 {COINS} --exact", "exp3"),
         (f"regret ucb1 {COINS} --horizon 1e15 --runs 1e6 --json .", "folder"),
         ("regret ucb1 --means 0.1,1.2 --horizon 100", "[0, 1]"),

@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from ...algorithms import Spec
 from ...core.figures import Series
 from ...core.wording import show_value
-from ...engine import ExactLaw, Simulation, exact, exact_cost, simulate, simulation_cost
+from ...engine import ExactLaw, Simulation, exact, exact_cost, simulate
+from ...engine.arguments import MAX_HOURS
 from ...engine.instances import Instance
+from ...engine.simulation import simulation_time
 
 BAND = "Bands are 95% Student intervals for the mean, at each point separately."
 HORIZON, REGRET = "horizon T", "expected regret"
@@ -77,12 +79,18 @@ class Measure:
     scheduler: str | None = None
     ties: str = "even"
     on_progress: Callable[[float], None] | None = None
+    max_hours: float = MAX_HOURS
 
-    def require_feasible(self, spec: Spec, instance: Instance, horizon: int) -> None:
-        """Raise now the InputError that measuring would, before other specs have been run."""
-        simulation_cost(spec, instance, horizon)
-        if self.runs is None and exact_cost(spec, instance, horizon) == np.inf:
-            self.at(spec, instance, [horizon])
+    def time(self, spec: Spec, instance: Instance, horizons: Sequence[int]) -> float:
+        """Estimate the nanoseconds of `at`, or raise now the InputError that it would."""
+        if self.runs is not None:
+            lasts = horizons if spec.uses_horizon else horizons[-1:]
+            where = self.jobs, self.scheduler
+            return sum(simulation_time(spec, instance, t, self.runs, *where) for t in lasts)
+        costs = [exact_cost(spec, instance, t) for t in horizons]
+        if np.inf in costs:
+            self.at(spec, instance, [horizons[costs.index(np.inf)]])
+        return sum(costs)
 
     def at(self, spec: Spec, instance: Instance, horizons: Sequence[int]) -> list[Outcome]:
         """Return the outcomes that cover these horizons, in order.
@@ -90,6 +98,7 @@ class Measure:
         A rule that is told the horizon is run anew for each. Any other is run once, to the last.
         """
         shared: dict[str, Any] = {"instance": instance, "on_progress": self.on_progress}
+        shared["max_hours"] = self.max_hours
         if self.runs is None:
             return [exact(spec, horizon=t, ties=self.ties, **shared) for t in horizons]
         shared |= {"seed": self.seed, "jobs": self.jobs, "scheduler": self.scheduler}

@@ -47,6 +47,29 @@ def _estimate(outcome: Outcome) -> tuple[str, dict[str, Any]]:
     }
 
 
+def _in_one_go(spec: Spec, measure: Measure) -> bool:
+    return measure.runs is not None and not spec.uses_horizon
+
+
+def _curve_horizons(spec: Spec, instance: Instance, horizon: int, measure: Measure) -> list[int]:
+    first = max(instance.n_arms, min(100, horizon // 100))
+    # Evenly spaced horizons smooth the curve on a linear axis. Checkpoints give them for nothing.
+    parts = 20 if _in_one_go(spec, measure) else 4
+    even = (horizon * part // parts for part in range(1, parts))
+    return sorted({*horizons_between(first, horizon), *(t for t in even if t > first)})
+
+
+def regret_time(
+    spec: Spec, instance: Instance, horizon: int, measure: Measure, *, drawn: bool
+) -> float:
+    """Estimate the nanoseconds of `measure_regret`, or raise now the InputError that it would."""
+    last = measure.time(spec, instance, [horizon])
+    if not drawn:
+        return last
+    curve = measure.time(spec, instance, _curve_horizons(spec, instance, horizon, measure))
+    return curve + last * _in_one_go(spec, measure)
+
+
 def measure_regret(
     name: str, spec: Spec, instance: Instance, horizon: int, measure: Measure, *, drawn: bool
 ) -> Result:
@@ -63,13 +86,9 @@ def measure_regret(
         return result
     from .bounded import between_bounds
 
-    first = max(instance.n_arms, min(100, horizon // 100))
-    # Evenly spaced horizons smooth the curve on a linear axis. Checkpoints give them for nothing.
-    in_one_go = measure.runs is not None and not spec.uses_horizon
-    parts = 20 if in_one_go else 4
-    even = (horizon * part // parts for part in range(1, parts))
-    horizons = sorted({*horizons_between(first, horizon), *(t for t in even if t > first)})
-    if in_one_go:  # Checkpoints change the sample, and a curve that mixed two could fall.
+    horizons = _curve_horizons(spec, instance, horizon, measure)
+    if _in_one_go(spec, measure):
+        # Checkpoints change the sample, and a curve that mixed two could fall.
         curve = measure.curve(spec, instance, horizons)
     else:
         curve = curve_of(name, horizons, [*measure.at(spec, instance, horizons[:-1]), outcome])
