@@ -136,10 +136,10 @@ def _divergence_of_laws(builder: "Builder", written: list[Syntax], scope: Scope)
 
 def _defined(builder: "Builder", name: str, arguments: tuple[Node, ...], scope: Scope) -> Node:
     """Write out a call of a function that the claim defines."""
-    parameters, _ = builder.vocabulary.functions[name]
+    parameters, body = builder.vocabulary.functions[name]
     if len(parameters) != len(arguments):
         raise InputError(f"`{name}` is defined as {name}({', '.join(parameters)})")
-    return builder.names.apply(name, dict(zip(parameters, arguments, strict=True)), scope)
+    return builder.names.apply(name, body, dict(zip(parameters, arguments, strict=True)), scope)
 
 
 def _conditional(

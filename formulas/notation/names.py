@@ -5,6 +5,7 @@ constant: it is written out, or read as an arm's word or a copy, or refused.
 """
 
 from collections.abc import Mapping
+from string import ascii_lowercase
 
 from ...core.errors import InputError
 from ..arms import (
@@ -15,7 +16,7 @@ from ..arms import (
     ROUND_BINDERS,
     is_per_arm,
 )
-from ..limits import check_size
+from ..limits import check_size, number
 from ..nodes import Call, Node, Symbol
 from ..scope import free_symbols, substitute
 from ..words import AVERAGES, CONSTANTS
@@ -77,12 +78,10 @@ class Names:
             return Symbol(name)
         raise vocabulary.undeclared(name)
 
-    def apply(self, name: str, arguments: Mapping[str, Node], scope: Scope) -> Node:
-        """Write out a function that the claim defines, given a value for each parameter."""
+    def apply(self, name: str, body: Node, arguments: Mapping[str, Node], scope: Scope) -> Node:
+        """Write out the body of a function that the claim defines, at these arguments."""
         slots = {parameter: f"{parameter}#" for parameter in arguments}
-        body = substitute(
-            self.vocabulary.functions[name][1], {x: Symbol(slot) for x, slot in slots.items()}
-        )
+        body = substitute(body, {x: Symbol(slot) for x, slot in slots.items()})
         changed = {x for x, value in arguments.items() if value != Symbol(x)}
         for used in sorted(free_symbols(body)):
             reached = {used, *self.vocabulary.depends_on(used)}
@@ -154,21 +153,33 @@ class Names:
         return placed if (moves and scope.bound) or placed != full else value
 
     def _without_subscript(self, name: str, scope: Scope) -> Node | None:
-        """Find `Xbar` for `\\bar X_n`, or the law `X` of the copies `X_i`."""
+        """Find `Xbar` for `\\bar X_n`, the law `X_i` of a copy `X_j`, or `w_t` for `w_s`."""
         vocabulary = self.vocabulary
         stem, _, last = name.rpartition("_")
         shown = indices(name) & scope.bound
-        if not (stem and (self.latex or shown)) or indices(name) & self._running(scope) - shown:
+        if not stem or indices(name) & self._running(scope) - (shown & {last}):
             return None
-        one_copy = scope.averaged and last in ("1", "i")
-        spellings = [name, stem, *([f"{stem}_i"] if one_copy or shown else [])]
-        declared = next(filter(None, map(vocabulary.declared, spellings)), "")
-        if declared in vocabulary.definitions and last in vocabulary.depends_on(declared):
-            return self._defined(name, declared, scope, shown)
-        if declared not in vocabulary.random or shown - {last}:
+        siblings = (vocabulary.declared(f"{stem}_{letter}") for letter in ascii_lowercase)
+        own = vocabulary.declared(name) or vocabulary.declared(stem) or ""
+        if own in vocabulary.definitions and last in vocabulary.depends_on(own):
+            return self._defined(name, own, scope, shown) if self.latex or shown else None
+        one_copy = self.latex and scope.averaged and last in ("1", "i")
+        if own in vocabulary.random:
+            is_meant = shown or one_copy or (self.latex and vocabulary.knows(last))
+            return self._random(name, own, scope, last) if is_meant else None
+        if len(found := set(filter(None, siblings))) != 1:
             return None
-        if shown or one_copy or vocabulary.knows(last):
-            return self._random(name, declared, scope, last)
+        (sibling,) = found
+        if sibling in vocabulary.random and (shown or one_copy):
+            return self._random(name, sibling, scope, last)
+        is_value = last.isdigit() or vocabulary.knows(last)
+        is_term = sibling in vocabulary.definitions and sibling[-1] in vocabulary.depends_on(
+            sibling
+        )
+        if is_term and (shown or (is_value and not vocabulary.open)):
+            position = number(last) if last.isdigit() else self.resolve(last, scope)
+            body = vocabulary.written_out(Symbol(sibling))
+            return self.apply(name, body, {sibling[-1]: position}, scope)
         return None
 
     def _random(self, name: str, declared: str, scope: Scope, index: str | None = None) -> Node:

@@ -176,11 +176,11 @@ def test_a_pinned_witness_is_tried_and_verified_afresh(claim):
 
 
 def test_supported_says_what_was_searched_and_how_close_it_came(claim):
-    finding = check(claim("x/x*x*(1 - x) <= 1/2 ; 0 <= x <= 1"))
+    finding = check(claim("4*Var(X)^2 <= 1/2 ; ; ; X=Law(0, 1)"))
     assert finding.verdict is Verdict.SUPPORTED
     assert finding.details["examples"] > 10_000
     assert finding.details["tightest_ratio"] == pytest.approx(0.5)
-    assert "no value at x = 0 (division by zero)" in finding.summary
+    assert "the sides come closest at X = " in finding.summary
 
 
 @pytest.mark.parametrize("seed", range(1, 5))

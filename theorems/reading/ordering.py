@@ -31,6 +31,8 @@ def reading_order(
         spelled = names_in(texts[key], vocabulary, macros)
         stems = [name.rpartition("_")[0] for name in spelled if "_" in name]
         names = {*filter(None, map(vocabulary.declared, [*spelled, *stems]))}
+        # A term w_s of a sequence is defined by w_t.
+        names |= {name for name in keys if name.rpartition("_")[0] in stems}
         for name in sorted(names.union(*map(vocabulary.depends_on, names)) & keys.keys()):
             if keys[name] not in waiting and keys[name] not in order:
                 visit(keys[name], waiting | {keys[name]})
