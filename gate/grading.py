@@ -19,6 +19,10 @@ from .hosting.target import Options
 from .judging import judge, require_spec
 from .submissions import Submission
 
+# The false-alarm budget is cut into this many shares, or the next power of two that is enough. So a
+# late submission changes nobody's share, and the saved grades stay valid.
+LEAST_SHARES = 256
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -61,8 +65,8 @@ def grade(
         except InputError as error:
             record(Result(row.id, Verdict.ERROR, str(error), unusable=row.was_named))
 
-    # The number of rows sets each one's share of the false-alarm budget.
-    terms = (assignment, settings.seed, settings.profile, len(rows))
+    shares = max(LEAST_SHARES, 2 ** (len(rows) - 1).bit_length())
+    terms = (assignment, settings.seed, settings.profile, shares)
     saved = saved_grades.SavedGrades(terms, assignment.options.python)
     files = {place: saved.file_for(layout) for place, layout in layouts.items()}
     earlier = [r for file in files.values() if reuse and file and (r := saved_grades.load(file))]
@@ -86,7 +90,7 @@ def grade(
         for place, layout in layouts.items()
         if place not in results
     ]
-    run_checks(checks, settings, save_and_record, len(rows))
+    run_checks(checks, settings, save_and_record, shares)
     return [results[place] for place in rows]
 
 

@@ -141,10 +141,17 @@ def test_a_grade_is_reused_only_for_the_same_files(graded):
         ("class/bo/agent.py", ["bo"]),
         ("class/bo/new.txt", ["bo"]),
         ("course.py", ["ann", "bo"]),
-        ("class/cy/agent.py", ["ann", "bo", "cy"]),  # Each now has less of the budget.
+        ("class/cy/agent.py", ["cy"]),
     ]:
         write({file: "3"})
         assert graded() == regraded, file
+
+
+def test_a_class_that_outgrows_its_shares_of_the_budget_is_graded_again(graded, monkeypatch):
+    monkeypatch.setattr(grading, "LEAST_SHARES", 2)
+    graded()
+    write({"class/cy/agent.py": "3"})
+    assert graded() == ["ann", "bo", "cy"]
 
 
 def test_a_damaged_or_outdated_record_is_not_used(graded):

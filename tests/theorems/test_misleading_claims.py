@@ -1,7 +1,6 @@
 """Claims that tempt the reader or the prover are read as they are meant, or refused."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,7 @@ from regretcheck.core.settings import Settings
 from regretcheck.formulas import parse
 from regretcheck.formulas.symbolic import to_sympy
 from regretcheck.theorems.analytic.proof import prove
-from regretcheck.theorems.checking import checks_for
+from regretcheck.theorems.checking import checks_for, find
 from regretcheck.theorems.reading import read_claims
 
 ROWS = [
@@ -99,11 +98,11 @@ def test_the_prover_needs_no_hunt_to_stay_sound(claim, row):
 
 def test_a_proof_needs_a_search_that_could_evaluate_the_claim(claim, monkeypatch):
     monkeypatch.setattr("regretcheck.theorems.analytic.proof.prove", lambda *_: "a faulty step")
-    unreachable = claim("floor(erf(1000)) == 1")
-    assert run(unreachable).verdict is Verdict.UNCHECKED
-    assert (
-        run(replace(unreachable, says=parse("erf(1)^2 == erf(1)*erf(1)", ()))).verdict == "proved"
-    )
+    context = Context("c", Settings())
+    assert find(claim("floor(erf(1000)) == 1"), None, context).verdict is Verdict.UNCHECKED
+    assert find(claim("erf(1)^2 == erf(1)*erf(1)"), None, context).details == {
+        "proof": "a faulty step"
+    }
 
 
 def test_substituting_into_sympy_neither_rounds_nor_reverses():
