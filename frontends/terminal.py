@@ -74,7 +74,8 @@ def print_results(results: Sequence[Result]) -> None:
         if (result.witness or not result.as_expected) and "unfinished" not in result.details:
             head = f"{_styled(f'{show_verdict(result):<9}', result)}  {printable(result.id)}"
             typer.echo(f"\n{head}\n{textwrap.indent(printable(show_evidence(result)), '  ')}")
-    if any(result.verdict is Verdict.UNCHECKED and result.expect is None for result in results):
+    claims = [result for result in results if "cut_short" not in result.details]
+    if any(claim.verdict is Verdict.UNCHECKED and claim.expect is None for claim in claims):
         typer.echo('\nTo accept a claim that cannot be checked, give it `expect = "unchecked"`.')
     typer.secho(f"\n{tally(results)}. {headline(results)}.", bold=True)
     print_unfinished(results)

@@ -11,7 +11,7 @@ from regretcheck.core.settings import Settings
 from regretcheck.engine import simulate
 from regretcheck.engine.instances import Gaussian, Instance
 from regretcheck.theorems.bandit import bounds_for, check_on_runs, guarantees_for
-from regretcheck.theorems.checking import catalogue, checks_for
+from regretcheck.theorems.checking import catalogue, checks_for, find
 from regretcheck.theorems.claim import CATALOGUE
 from regretcheck.theorems.reading import read_claims
 
@@ -111,14 +111,22 @@ def test_a_claim_holds_only_if_its_twin_is_refuted(judged, factor, verdict):
     assert judged("ucb1", "E[R] >= sum_gaps(Delta)", "T <= 9", keys=twin).verdict == verdict
 
 
-def test_a_claim_that_runs_out_of_time_is_unchecked(judged, monkeypatch):
+def test_a_claim_that_runs_out_of_time_is_unchecked(monkeypatch):
     def endless(*arguments):
         while True:
             pass
 
     monkeypatch.setattr("regretcheck.theorems.bandit.check_algorithm", endless)
     monkeypatch.setattr("regretcheck.theorems.checking.CLAIM_SECONDS", 0.2)
-    assert judged("ucb1", "E[R] <= 1").verdict == "unchecked"
+    claim = next(claim for claim in catalogue() if claim.algorithm and not claim.procedure)
+    assert find(claim, "ucb1", Context(claim.id, Settings())).verdict == "unchecked"
+
+
+def test_a_mean_that_varies_is_judged_at_a_long_horizon(judged):
+    result = judged(
+        "ucb1", "E[n_a] <= 8*log(T)/Delta_a^2 + 5", "T == 10^7", keys="means = [0.2, 0.8]"
+    )
+    assert result.verdict == "supported"
 
 
 def test_a_catalogue_file_has_one_location_by_whichever_path_it_is_read(monkeypatch):

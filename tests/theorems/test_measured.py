@@ -130,14 +130,6 @@ def test_a_false_bound_that_is_too_fine_for_the_runs_is_unchecked(says):
     assert judged(coin(says, exact=True), st.just(1e-8)).verdict == "refuted"
 
 
-def test_rare_runs_may_carry_the_mean_of_a_quantity_that_varies():
-    def capped_at(most):
-        return Experiment(**vars(coin("E[X] <= 2")(0.5)) | {"ranges": {"X": (0, most)}})
-
-    assert judged(capped_at, st.just(1e4)).verdict == "supported"
-    assert judged(capped_at, st.just(1e9)).verdict == "unchecked"
-
-
 def test_a_law_that_lacks_more_mass_than_the_bound_does_not_resolve_it():
     pruned = coin("P(X == 1) <= 1e-12", exact=True, lost=1e-9)
     assert judged(pruned, st.just(1e-9)).verdict == "unchecked"

@@ -102,5 +102,6 @@ def check_on_runs(
         first=islice(cases.landmarks(1.0), _POLICY_EXAMPLES // 2),
         work=work,
         fewest_runs=_POLICY_RUNS,
+        seeks_rare_outcomes=False,
         dearest=10 * _POLICY_EXAMPLES,
     )

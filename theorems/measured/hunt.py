@@ -204,6 +204,7 @@ def judge(
     work: float = WORK,
     dearest: float = _DEAREST,
     fewest_runs: int = FEWEST_RUNS,
+    seeks_rare_outcomes: bool = True,
 ) -> Finding:
     """Search the cases for one on which the experiment's statement fails.
 
@@ -212,8 +213,8 @@ def judge(
     the profile multiplies. `neighbours` lists cases near a given one, simplest first; it serves to
     climb towards the tightest case and to `shrink` a witness. A `regret_bound` is vacuous until it
     has met enough instances. One case may take `work`, in the units of its cost, and one
-    confirmation `dearest` times that. A search that lowers `fewest_runs`, as the gate's does, looks
-    for gross failures only, and need not resolve rare outcomes.
+    confirmation `dearest` times that. A search for gross failures only, such as the gate's, does
+    not ask for `seeks_rare_outcomes`.
     """
     hunt = _Hunt(experiment_of, context, work, dearest, fewest_runs)
     examples *= context.effort
@@ -231,7 +232,6 @@ def judge(
     for trial in sorted(hunt.trials, key=lambda trial: trial.price)[:_LATE_CONFIRMATIONS]:
         if not hunt.culprit and math.isfinite(trial.price):
             hunt.confirm(trial)
-    seeks_rare_outcomes = fewest_runs >= FEWEST_RUNS
     for group in unresolved_groups(hunt.trials) if seeks_rare_outcomes else ():
         if not hunt.culprit:
             hunt.resolve(group)

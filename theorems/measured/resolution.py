@@ -22,17 +22,16 @@ _ROUNDING = 4e-16
 _SIGNS = {"<=": [1], "<": [1], ">=": [-1], ">": [-1], "==": [1, -1], "!=": []}
 
 
-def runs_to_resolve(statement: Statement, found: Estimate, *, only_rare: bool = False) -> float:
+def runs_to_resolve(statement: Statement, found: Estimate) -> float:
     """Return the fewest runs that resolve every comparison of means; it may be infinite.
 
-    With `only_rare`, count only the comparisons that rest on rare outcomes alone: those of
-    probabilities, and those on which all the runs agreed.
+    Only the comparisons that rest on rare outcomes count: those of probabilities, and those on
+    which all the runs agreed. A mean that varies from run to run is judged by its spread.
     """
     needed = 0.0
     for link in statement.links:
         used = free_symbols(link.comparison) - statement.constants.keys()
-        unvaried = used <= found.unvaried
-        counts = unvaried or used <= statement.probabilities or not only_rare
+        counts = used <= found.unvaried or used <= statement.probabilities
         if counts and used <= statement.means.keys() and _applies(statement, link, found):
             for sign in _SIGNS[link.comparison.relations[0]]:
                 needed = max(needed, _runs_for(statement, link, found, sorted(used), sign))

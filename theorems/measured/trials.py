@@ -21,7 +21,7 @@ class Trial(Generic[Case]):
     estimate: Estimate
     can_fail: bool
     retested: bool = False
-    _runs_needed: dict[tuple[int, bool], float] = field(default_factory=dict)
+    _runs_needed: dict[int, float] = field(default_factory=dict)
 
     @property
     def experiment(self) -> Experiment:
@@ -33,16 +33,16 @@ class Trial(Generic[Case]):
 
         It could not if the bound rests on outcomes that are too rare for it to resolve.
         """
-        return self.can_fail and self.resolves(only_rare=True)
+        return self.can_fail and self.resolves()
 
-    def resolves(self, *, only_rare: bool = False) -> bool:
+    def resolves(self) -> bool:
         """Whether outcomes too rare for the sample to show could not alone break the bound."""
         found = self.estimate
         if not found.resolution or self.experiment.deterministic or found.fails_by(2):
             return True
-        if (key := (found.size, only_rare)) not in self._runs_needed:
-            self._runs_needed[key] = runs_to_resolve(self.statement, found, only_rare=only_rare)
-        return self._runs_needed[key] * found.resolution <= 1
+        if found.size not in self._runs_needed:
+            self._runs_needed[found.size] = runs_to_resolve(self.statement, found)
+        return self._runs_needed[found.size] * found.resolution <= 1
 
     @property
     def price(self) -> float:
@@ -77,9 +77,9 @@ def unresolved_groups(trials: list[Trial[Case]]) -> list[list[Trial[Case]]]:
     for trial in trials:
         if not trial.experiment.deterministic:
             groups.setdefault(trial.experiment.group, []).append(trial)
-    blind = [g for g in groups.values() if not any(t.resolves(only_rare=True) for t in g)]
+    blind = [g for g in groups.values() if not any(t.resolves() for t in g)]
     everything = [trial for group in groups.values() for trial in group]
-    if not any(trial.can_fail and trial.resolves() for trial in everything):
+    if not any(trial.bites for trial in everything):
         blind = blind if len(blind) == len(groups) else [*blind, everything]
     return [kept for group in blind if (kept := [trial for trial in group if trial.can_fail])]
 
