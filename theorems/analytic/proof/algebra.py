@@ -13,6 +13,8 @@ from .search import FOLDS, Prover, parts, size
 from .slices import linear, slices, solve
 
 _HIGHEST_DEGREE = 12
+# SymPy would write out 2^q in full, and x^0.333333333 is a root of order 10⁹.
+_HIGHEST_ROOT = 1000
 
 
 def signed_factors(expr: Expr, region: Region, prover: Prover) -> list[tuple[Expr, Expr]] | None:
@@ -212,7 +214,8 @@ def monotone_maps(goal: Goal, prover: Prover) -> Iterator[Step]:
             sides = (pair[0] * root, -pair[1]) if sign == {1} else (pair[1], -pair[0] * root)
             splits.append((*sides, root.exp.q))
     for a, b, q in dict.fromkeys(splits):
-        if (q == 2 or not (a.is_Add or b.is_Add)) and is_small(a**q - b**q):
+        is_affordable = q == 2 or (q <= _HIGHEST_ROOT and not (a.is_Add or b.is_Add))
+        if is_affordable and is_small(a**q - b**q):
             yield Step(
                 "powers of both sides", (Goal(a, region), goal.about(multiplied_out(a**q - b**q)))
             )
