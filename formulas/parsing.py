@@ -18,6 +18,7 @@ from .notation.latex import latex_lexemes
 from .notation.macros import Macro
 from .notation.plain import plain_lexemes
 from .notation.quantifiers import over_stated_arms
+from .notation.spelling import indices
 from .notation.statements import conditions_of, statement_of, under
 from .notation.syntax import syntax_of
 from .notation.vocabulary import Scope, Vocabulary, spelled_word
@@ -37,6 +38,7 @@ class Reading:
     own text, and `bare` holds `Delta` and `mu` if they were read as per-arm words. `arm` is the
     index of its per-arm words, and `remarks` say which reading was taken where there are two.
     `following` maps an index to a name that changes with it, although no subscript says so.
+    `asides` were not read as hypotheses, but may have been meant as such.
     """
 
     node: Node
@@ -48,6 +50,7 @@ class Reading:
     arm: str | None = None
     remarks: tuple[str, ...] = ()
     following: dict[str, str] = field(default_factory=dict)
+    asides: tuple[Node, ...] = ()
 
 
 def parse(text: str, symbols: Collection[str] | None) -> Node:
@@ -103,13 +106,31 @@ def read_conditions(
 
     def conditions(builder: Builder) -> tuple[Node, list[Node]]:
         lexemes = _lexemes(text, vocabulary, macros)
-        lexemes = [x for x in lexemes if (x.type, x) != ("QUANTIFIER", "all")]
+        lexemes = _without_quantifiers(lexemes)
         found = conditions_of(lexemes[:-1] if lexemes[-1:] == ["."] else lexemes, builder)
         if not found:
             raise InputError("the condition is empty")
         return found[0], found
 
     return _reading(text, vocabulary, conditions)
+
+
+def _without_quantifiers(lexemes: list[Token]) -> list[Token]:
+    """Drop each ∀. After a relation it may only say that the relation holds for every arm."""
+    kept: list[Token] = []
+    for position, lexeme in enumerate(lexemes):
+        if (lexeme.type, lexeme) != ("QUANTIFIER", "all"):
+            kept.append(lexeme)
+            continue
+        index = next((x for x in lexemes[position:] if x.type == "NAME"), None)
+        if index in kept:
+            raise InputError(
+                f"a condition cannot itself hold for all `{index}`: use \\min or \\max"
+            )
+        if any(index in indices(x) for x in kept if x.type == "NAME"):
+            return kept
+        kept.append(Token("SEPARATOR", ","))
+    return kept
 
 
 def _reading(
@@ -132,9 +153,11 @@ def _reading(
     conditions = list(dict.fromkeys([*conditions, *builder.presumed]))
     written, bare = frozenset(builder.names.written), frozenset(builder.names.bare)
     integers, arm = frozenset(builder.integers), builder.names.free_arm
+    remarks = []
     if settled is not node:
-        regret = builder.names.lone_regret
-        builder.remarks.append(f"{regret} is read as E[R], the weaker of its two meanings.")
+        remarks.append(
+            f"{builder.names.lone_regret} is read as E[R], the weaker of its two meanings."
+        )
     return Reading(
         settled,
         tuple(conditions),
@@ -143,8 +166,9 @@ def _reading(
         written,
         bare,
         arm,
-        tuple(builder.remarks),
+        tuple(remarks),
         builder.names.following,
+        tuple(builder.asides),
     )
 
 

@@ -14,6 +14,7 @@ from ..core.guard import LimitError, time_limit
 from ..core.results import HOLDING, Finding, Result, Verdict
 from ..core.settings import Profile
 from ..formulas import to_mathml, to_text
+from .asides import unless_assumed
 from .claim import CATALOGUE, Claim
 from .reading import read_claims
 
@@ -91,6 +92,8 @@ def _run(claim: Claim, spec: str | None, context: Context) -> Result:
     location, unusable = f"{claim.file}:{claim.line}", False
     try:
         finding = find(claim, spec, context)
+        if finding.verdict is Verdict.REFUTED:
+            finding = unless_assumed(finding, claim, lambda other: find(other, spec, context))
         if claim.twin and finding.verdict in HOLDING:
             finding = _with_twin(finding, claim, claim.twin, spec, context)
     except InputError as error:

@@ -31,6 +31,8 @@ class Claim:
     twin: "Claim | None" = None
     # Says which reading was taken, where the notation has two.
     reading: str | None = None
+    # Relations that were not read as hypotheses, but may have been meant as such.
+    asides: tuple[Node, ...] = ()
     # Known counterexamples, tried first and verified afresh.
     pinned: tuple[dict[str, Any], ...] = ()
 

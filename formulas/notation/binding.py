@@ -16,7 +16,7 @@ from ..nodes import Call, Chain, Node, Symbol
 from ..scope import free_symbols, substitute
 from .averages import without_averages
 from .copies import has_copies, sum_of_copies, with_copies_averaged
-from .gaps import SUBOPTIMAL, divides_by_gap, excludes_best, vanishes
+from .gaps import SUBOPTIMAL, bounds_gap_below, divides_by_gap, excludes_best, vanishes
 from .names import ARM_INDICES
 from .ranges import Range
 from .syntax import show
@@ -100,12 +100,16 @@ def _over_arms(
     others = found.others or low == lift(2)
     filters = [builder.build(condition, scope) for condition in found.filters]
     gaps_only = others or any(map(excludes_best, filters))
-    if others and not (name == "sum" and vanishes(term)):
-        builder.presumed.append(ONE_BEST_ARM)
+    if others:
+        # A second best arm adds nothing to such a sum, but may bear on the rest of the formula.
+        is_idle = name == "sum" and vanishes(term)
+        (builder.asides if is_idle else builder.presumed).append(ONE_BEST_ARM)
     if name == "prod" or not all(map(is_per_arm, filters)):
         written = ", ".join(map(show, found.filters)) or index
         raise InputError(f"cannot read `\\{name}` over `{written}`")
-    if not gaps_only and (divides_by_gap(term) or (name == "min" and vanishes(term))):
+    has_threshold = any(map(bounds_gap_below, filters))
+    is_void_at_best = divides_by_gap(term) or (name == "min" and vanishes(term))
+    if is_void_at_best and not (gaps_only or has_threshold):
         repair = f"\\{name}_{{{index}:\\Delta_{index}>0}}" if builder.latex else f"{name}_gaps(…)"
         raise InputError(
             f"`{name}` over every arm `{index}` includes the best arm, whose gap is 0: "
@@ -115,8 +119,12 @@ def _over_arms(
         chosen = reduce(lambda a, b: Call("and", (a, b)), filters)
         if name in ("min", "max"):
             raise InputError(f"`\\{name}` is read over all arms, or over those with a gap, only")
-        joined = {"sum": "*", "all": "implies", "any": "and"}[name]
-        term = Call(joined, (Call("indicator", (chosen,)) if name == "sum" else chosen, term))
+        if name != "sum":
+            term = Call("implies" if name == "all" else "and", (chosen, term))
+        elif is_void_at_best and not gaps_only:
+            term = when(chosen, term, 0)
+        else:
+            term = Call("*", (Call("indicator", (chosen,)), term))
     if index in free_symbols(term):
         raise InputError(f"the arm `{index}` is used as a number, and arms have no order")
     return Call(f"{name}_{'gaps' if gaps_only else 'arms'}", (term,))

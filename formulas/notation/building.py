@@ -44,8 +44,8 @@ class Builder:
         # The names before a parenthesis that were read as functions, and as factors.
         self.applied: set[str] = set()
         self.multiplied: set[str] = set()
-        # Sentences that say which reading was taken, where the notation has two.
-        self.remarks: list[str] = []
+        # What was not read as a hypothesis, but may have been meant as one.
+        self.asides: list[Node] = []
 
     def use(self, vocabulary: Vocabulary) -> None:
         """Go on with another vocabulary."""
@@ -106,6 +106,8 @@ class Builder:
             base, lower, upper = scripts(tree)
             if name := self._with_upper_index(base, upper, scope):
                 return self.names.resolve(name, scope)
+            if upper is not None and _is_mean_of_sum(base):
+                raise InputError(f"`{show(tree)}` is ambiguous: write E[(…)^p] or E[…]^p")
             value = self.factor(base, scope)
             if upper is not None and kind(base) == "NAME":
                 self._check_power(str(base), value, upper, scope)
@@ -280,6 +282,14 @@ def _is_derivative(top: Syntax, bottom: Syntax) -> bool:
     if len(below) < 2 or not below[1].adjacent or below[1].kind not in ("NAME", "FUNCTION"):
         return False
     return show(above[0].base) == show(below[0].base) == "d"
+
+
+def _is_mean_of_sum(tree: Syntax) -> bool:
+    """Whether plain text has E(X - mu), which a power after it makes a mean square in LaTeX."""
+    if kind(tree) != "call" or parts(tree)[0] != "E":
+        return False
+    group = parts(tree)[1]
+    return brackets(group) == "()" and kind(items(group)[0]) == "sum"
 
 
 def _is_listed(written: Syntax) -> bool:

@@ -22,8 +22,10 @@ _SEQUEL = re.compile(r"(and|and so|so|hence|thus|therefore|then|we have|i\.e\.|t
 # Words that change what a formula says, so that they cannot be skipped as a remark.
 _QUALIFIER = re.compile(
     r"\b(with (high )?prob\w*|w\.?h\.?p|w\.p|some|exists?|large|small|enough|unless|except|"
-    r"eventually|asymptotically|approximately|roughly|up to|order)\b"
+    r"eventually|asymptotically|approximately|roughly|up to|order|in expectation|on average|"
+    r"an integer|a whole number)\b"
 )
+_PROVISO = re.compile(r"(if|when|whenever|provided|assuming|as long as)\b")
 # Outside brackets, these may be part of the formula too.
 _OPERAND = re.compile(r"\b(probability|otherwise|terms?|const\w*|only if|iff|or|not)\b")
 
@@ -38,6 +40,8 @@ class Statement:
 
     lexemes: list[Token]
     conditions: list[Token] = field(default_factory=list)
+    # Whether only a comma or a gap parts it from the statement before it on its row.
+    trails: bool = False
 
 
 @dataclass
@@ -46,6 +50,7 @@ class Display:
 
     The statement is `simultaneous` if its conditions stand between it and those words.
     `unworded` holds the conditions that no "for" or "if" announces, each with its statement.
+    `asides` holds the relations in brackets that are passed over as reasons.
     """
 
     statements: list[Statement] = field(default_factory=list)
@@ -53,6 +58,7 @@ class Display:
     confidence: list[Token] = field(default_factory=list)
     simultaneous: bool = False
     unworded: list[tuple[list[Token], Statement]] = field(default_factory=list)
+    asides: list[list[Token]] = field(default_factory=list)
 
 
 def divide(lexemes: list[Token]) -> Display:
@@ -115,14 +121,20 @@ def _read_row(row: list[Token], display: Display) -> None:
         continues = cell[0].type in ("RELATION", "IMPLIES")
         if complete and before and _is_bracketed(cell) and not (first and cells):
             inside = _cells(cell[1:-1])
-            if inside and inside[0][1][0].type not in ("TEXT", "QUANTIFIER"):
-                # Without words, it is a domain if it bounds a variable, else a tag or a reason.
-                inside = inside if any(_bounds_variable(part) for _, part in inside) else []
+            is_wordless = inside and inside[0][1][0].type not in ("TEXT", "QUANTIFIER")
+            # Without words, it is a domain if it bounds a variable, else a tag or a reason.
+            if is_wordless and not any(_bounds_variable(part) for _, part in inside):
+                display.asides += [part for _, part in inside if _relates(part)]
+                inside = []
+            if "→" in cell:
+                raise InputError(f"`{show(cell)}` qualifies the formula: write a limit with \\lim")
             cells[:0] = [(gap or "&", part) for gap, part in inside]
         elif cell[0].type in ("TEXT", "QUANTIFIER") and len(cell) == 1:
             within = role == "statement" and bool(current)
             role = role if role == "reason" else _role(cell[0], role, cells)
             worded = role == "condition"
+            if worded and complete and cell[0].strip("()[],;: ").rstrip("."):
+                _check_last_condition(_conditions_in_hand(display))
             closed = cell[0].rstrip(".,:").endswith((")", "]"))
             touches = role == "remark" and not (before or first)
             if within and (touches or not complete):
@@ -138,14 +150,14 @@ def _read_row(row: list[Token], display: Display) -> None:
             display.confidence, role = cell[1:] if cell[0] == ">=" else cell, "statement"
             display.simultaneous = bool(_conditions_in_hand(display)) == bool(display.statements)
         elif role == "condition" and (complete or not _opens_statement(before, cells, display)):
-            if complete and "&" in before and _conditions_in_hand(display):
-                _check_further_condition(cell)
+            if before and _conditions_in_hand(display) and not _is_simple(cell):
+                raise claimed_or_assumed(cell[1:] if cell[0].type == "AND" else cell)
             if display.unworded and display.unworded[-1][1].lexemes is current and not worded:
                 display.unworded.append((cell, display.statements[-1]))
             _add_condition(cell, display)
         elif role in ("reason", "remark"):
             if "→" in cell or (role == "remark" and _relates(cell)):
-                raise InputError(f"cannot tell whether `{show(cell)}` is claimed or assumed")
+                raise claimed_or_assumed(cell)
         else:
             role = _add_statement(before, cell, cells, display, first or role == "sequel")
         first = False
@@ -203,7 +215,11 @@ def _role(text: Token, role: str, cells: list[Cell]) -> str:
             cells.append(("", [*plain_lexemes("a")]))
         return "condition"
     bracketed = text.startswith(("(", "["))
-    if _QUALIFIER.search(lowered) or (not bracketed and (opening or _OPERAND.search(lowered))):
+    if (
+        _QUALIFIER.search(lowered)
+        or _PROVISO.match(lowered)
+        or (not bracketed and (opening or _OPERAND.search(lowered)))
+    ):
         raise InputError(
             f"the words `{text}` qualify the formula and cannot be checked: restate it in `says`"
         )
@@ -260,7 +276,7 @@ def _add_statement(
         display.unworded.append((cell, display.statements[-1]))
         return "condition"
     elif aligned or _relates(cell):
-        display.statements.append(Statement(cell))
+        display.statements.append(Statement(cell, trails=not starts_row))
     else:
         raise InputError(f"cannot tell how `{show(cell)}` belongs to the formula before it")
     return "statement"
@@ -287,11 +303,22 @@ def _is_condition(cell: list[Token], cells: list[Cell]) -> bool:
     raise claimed_or_assumed(cell)
 
 
-def _check_further_condition(cell: list[Token]) -> None:
-    """In `A \\text{ for } x > 0, \\quad B`, a B that bounds no variable may be a second claim."""
+def _is_simple(cell: list[Token]) -> bool:
+    """Whether a cell can only be a condition. In `A \\text{ for } x > 0, B`, B may be a claim."""
     relation = cell[1:] if cell[0].type == "AND" else cell
-    if _relates(relation) and not re.search(r"(^|<)x(<|$)", _shape(relation)):
-        raise claimed_or_assumed(relation)
+    solid = [lexeme.type for lexeme in relation if lexeme.type != "SPACE"]
+    return not _relates(relation) or solid[:2] == ["NAME", "RELATION"] or _bounds_variable(relation)
+
+
+def _check_last_condition(conditions: list[Token]) -> None:
+    """In `A \\text{ if } x > 0 \\text{ and } B \\text{ if } x < 0`, B is no condition of A."""
+    if cells := _cells(conditions):
+        last = cells[-1][1]
+        joins = [
+            i for i, (depth, x) in enumerate(with_depths(last)) if (depth, x.type) == (0, "AND")
+        ]
+        if joins and (rest := last[joins[-1] + 1 :]) and not _is_simple(rest):
+            raise claimed_or_assumed(rest)
 
 
 def bounded_name(cell: list[Token]) -> str | None:

@@ -3,6 +3,7 @@
 from ..arms import ARM_BINDERS
 from ..build import ZERO
 from ..nodes import Call, Chain, Node, Number, Symbol
+from ..ranges import range_of
 
 _GAP, _MEAN, _BEST = map(Symbol, ("Delta_a", "mu_a", "mu_star"))
 # The ways to say that an arm is not a best one.
@@ -15,12 +16,21 @@ SUBOPTIMAL = {
 
 
 def excludes_best(condition: Node) -> bool:
-    """Whether a filter is `Δ > 0`, or another lower bound on the gap."""
+    """Whether a filter is `Δ > 0`, or another lower bound that no gap of 0 can meet."""
     if condition in SUBOPTIMAL or not isinstance(condition, Chain):
         return condition in SUBOPTIMAL
     links = zip(condition.operands, condition.relations, condition.operands[1:], strict=False)
     upward = [(a, r, b) if "<" in r else (b, r.replace(">", "<"), a) for a, r, b in links]
-    return any(b == _GAP and (r == "<" or (r == "<=" and a != ZERO)) for a, r, b in upward)
+    allowed = {"<": {0, 1}, "<=": {1}}
+    return any(b == _GAP and range_of(a, {}).signs() <= allowed.get(r, set()) for a, r, b in upward)
+
+
+def bounds_gap_below(condition: Node) -> bool:
+    """Whether a filter is `Δ > x` or `Δ ≥ x`, which leaves out a best arm if x is positive."""
+    if not isinstance(condition, Chain) or ZERO in condition.operands:
+        return False
+    sides = zip(condition.operands, condition.relations, condition.operands[1:], strict=False)
+    return any((b if "<" in r else a) == _GAP for a, r, b in sides if r[0] in "<>")
 
 
 def vanishes(node: Node) -> bool:

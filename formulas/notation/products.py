@@ -3,6 +3,7 @@
 Where mathematicians agree on the reading it is taken. Where they do not, the formula is refused.
 """
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -117,6 +118,12 @@ class Product:
         pair = self._from(self.position - 1)
         if piece.kind == "NUMBER" and kind(pair[0].tree) == "NUMBER":
             raise _ambiguous(pair, "join the digits, or put a multiplication sign between them")
+        if kind(pair[0].tree) == "NUMBER" and re.fullmatch(
+            r"frac ?\{\d+\},?\{\d+\}", show(piece.tree)
+        ):
+            raise _ambiguous(
+                pair, "it may be a mixed number, so put + or \\cdot before the fraction"
+            )
         exponent = scripts(pair[0].tree)[2]
         after_power = exponent is not None and not brackets(exponent) and piece.joint == ""
         maybe_words = self.builder.vocabulary.open and piece.joint == " "

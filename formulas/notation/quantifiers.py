@@ -46,6 +46,8 @@ def _includes_first(condition: Node, indices: set[Symbol], vocabulary: Vocabular
     if not isinstance(condition, Chain):
         return None
     match condition.operands, condition.relations:
+        case (index, Symbol("K")), ("<=",) if index in indices:
+            return True
         case (index, low), (relation,) if index in indices:
             beyond_first = (relation, low) in (("!=", ONE), (">", ONE), (">=", lift(2)))
             return False if beyond_first else None

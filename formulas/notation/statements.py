@@ -1,6 +1,7 @@
 """What a display states, and under which of the conditions that it prints."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from lark import Token
@@ -8,7 +9,7 @@ from lark import Token
 from ...core.errors import InputError
 from ..arms import OUTCOMES
 from ..build import INFINITY, MINUS_INFINITY, ONE, is_call
-from ..nodes import Call, Chain, Node, Symbol, walk
+from ..nodes import Call, Chain, Node, Symbol, children, walk
 from ..scope import free_symbols
 from ..words import AVERAGES
 from .building import Builder, joined
@@ -41,7 +42,6 @@ def statement_of(display: Display, builder: Builder) -> tuple[Node, list[Node]]:
     for cell, statement in display.unworded:
         if name := bounded_name(cell):
             _check_is_hypothesis(name, cell, statement, builder.vocabulary)
-            builder.remarks.append(f"`{show(cell)}` is read as a hypothesis.")
     if len(display.statements) == 1:
         shared, display.statements[0].conditions = shared + display.statements[0].conditions, []
     conditions = _printed_conditions(shared, builder)
@@ -57,12 +57,28 @@ def statement_of(display: Display, builder: Builder) -> tuple[Node, list[Node]]:
         )
         nodes.append(under(*over_stated_arms(node, own, names.free_arm, builder.vocabulary)))
     node = joined("and", nodes)
+    _note_asides(display, nodes, builder)
     if display.confidence and display.simultaneous:
         node, conditions = over_stated_arms(node, conditions, names.free_arm, builder.vocabulary)
     if display.confidence:
         level = builder.build(syntax_of(display.confidence), Scope())
         node = Chain((Call("P", (node,)), level), (">=",))
     return node, conditions
+
+
+def _note_asides(display: Display, statements: list[Node], builder: Builder) -> None:
+    """Keep what was not read as a hypothesis, although its author may have meant it as one."""
+    reasons = []
+    for cell in display.asides:
+        with suppress(InputError):  # A reason may be a fact in letters of its own.
+            reasons.append(Builder(builder.vocabulary, latex=True).build(syntax_of(cell), Scope()))
+    if reasons:
+        builder.asides.append(joined("and", reasons))
+    *earlier, last = display.statements
+    if earlier and last.trails and not last.conditions:
+        builder.asides.append(statements[-1])
+    elif earlier and is_call(statements[-1], "implies") and not any(x.conditions for x in earlier):
+        builder.asides += children(statements[-1])[:1] if last.conditions else ()
 
 
 def _check_is_hypothesis(
@@ -117,6 +133,8 @@ def _printed_conditions(lexemes: list[Token], builder: Builder) -> list[Node]:
             builder.use(replace(vocabulary, printed={**vocabulary.printed, name: value}))
             continue
         builder.use(replace(vocabulary, open=True))
+        if any(lexeme.type == "IMPLIES" for lexeme in piece):
+            raise InputError(f"cannot tell where the condition `{show(piece)}` ends: add brackets")
         conditions += conditions_of(piece, builder)
         used = frozenset().union(*map(free_symbols, conditions))
         declared = used.difference(vocabulary.words, vocabulary.definitions)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...core.errors import InputError
 from ...formulas.arms import OUTCOMES, ROUND_BINDERS, is_per_arm
-from ...formulas.build import MIRRORED, ONE, call, is_call, links, relate
+from ...formulas.build import MIRRORED, ONE, ZERO, call, is_call, links, relate
 from ...formulas.definedness import requirements
 from ...formulas.kinds import is_event
 from ...formulas.limits import check_magnitude
@@ -16,6 +16,7 @@ from ...formulas.scope import free_symbols
 from ...formulas.text import to_text
 
 _MEANS = ("mu_a", "mu_star")
+_AT_BEST_ARM = ({Symbol("Delta_a"), ZERO}, {Symbol("mu_a"), Symbol("mu_star")})
 _GAPS = ("Delta_a", "Delta_min", "Delta_max")
 
 
@@ -39,6 +40,11 @@ def check_arm_of_premise(says: Node) -> None:
             check_arm_of_premise(part)
     elif is_call(says, "implies"):
         premise, conclusion = children(says)
+        if _picks_best_arm(premise):
+            raise InputError(
+                f"`{to_text(premise)}` holds only for a best arm, and a statement about one arm "
+                "speaks of the others: put it in all_arms(…), or add \\forall i"
+            )
         if not is_per_arm(premise):
             check_arm_of_premise(conclusion)
         elif not is_per_arm(conclusion) and not free_symbols(premise) & OUTCOMES:
@@ -46,6 +52,11 @@ def check_arm_of_premise(says: Node) -> None:
                 f"`{to_text(premise)}` may be assumed of every arm or of some arm: "
                 "put it in all_gaps(…), all_arms(…) or any_gaps(…), or move it to for_all"
             )
+
+
+def _picks_best_arm(premise: Node) -> bool:
+    is_equation = isinstance(premise, Chain) and premise.relations == ("==",)
+    return is_equation and set(children(premise)) in _AT_BEST_ARM
 
 
 def check_rounds(says: Node, conditions: Sequence[Node], vocabulary: Vocabulary) -> None:

@@ -61,7 +61,7 @@ def formulas_of(entry: Entry, keys: dict[str, Any]) -> dict[str, Any]:
     for name, word in reader.loose_sizes().items():
         repair = f'if it is {word}, add let = {{ {name} = "{word}" }}, or else rename it'
         raise entry.error("says", f"`{name}` has no bearing on the run: {repair}")
-    names = ("says", "for_all", "integers", "let", "random")
+    names = ("says", "for_all", "integers", "let", "random", "asides")
     fields = {name: getattr(reader, name) for name in names}
     return fields | {"reading": " ".join(reader.remarks) or None}
 
@@ -77,6 +77,7 @@ class _Reader:
         self.integers: frozenset[str] = frozenset()
         self.let: dict[str, Node] = {}
         self.random: dict[str, Node] = {}
+        self.asides: tuple[Node, ...] = ()
         self.remarks: list[str] = []
         self.following: dict[str, str] = {}
         self.totals: set[str] = set()
@@ -145,9 +146,12 @@ class _Reader:
         except InputError as error:
             synonym = self.about_runs and later_synonym(text, vocabulary, self.entry.macros)
             raise synonym or error from None
+        declared = self.for_all
         self._take(reading)
         self.says, others = over_stated_arms(reading.node, self.for_all, reading.arm, vocabulary)
         self.for_all = tuple(others)
+        if printed := [f"`{to_text(x)}`" for x in others if x not in declared]:
+            self.remarks.append(f"The display is read as assuming {' and '.join(printed)}.")
         used = self._in_specs().union(*map(free_symbols, [*self._nodes(), *self.let.values()]))
         self.integers -= {reading.arm, "a"} - used
         if "k" in self.loose_sizes() and counts_arms_with_k(vocabulary):
@@ -182,6 +186,7 @@ class _Reader:
     def _take(self, reading: Reading) -> None:
         self.for_all += tuple(x for x in reading.conditions if x not in self.for_all)
         self.integers |= reading.integers
+        self.asides += reading.asides
         self.remarks += reading.remarks
         self.following |= reading.following
         for total, law in reading.random.items():
@@ -271,7 +276,8 @@ class _Reader:
             )
             if bare or words == {"K"}:
                 raise self._undeclared("says", min(bare or words))
-            return bool(words)
+            if not words:
+                return False
         loose = self._only_in_definitions() & {"Delta", "mu"}
         words_of = {name: Symbol(f"{name}_a") for name in bare | loose}
         for name in (self._declared() | self._only_in_definitions()) - self.integers:
@@ -307,6 +313,7 @@ class _Reader:
             if "means" not in self.keys and (not rewards or "gaussian" in rewards):
                 check_means(says, conditions, variables_too=bool(rewards) or not self.about_runs)
         self.for_all = tuple(for_every_arm(x, says, vocabulary) for x in self.for_all)
+        self.asides = tuple(for_every_arm(x, says, vocabulary) for x in self.asides)
 
     def _settle_copies(self) -> None:
         for total in sorted(self.totals):
@@ -320,6 +327,7 @@ class _Reader:
     def _rewrite(self, change: Callable[[Node], Node]) -> None:
         self.says = self.says and change(self.says)
         self.for_all = tuple(map(change, self.for_all))
+        self.asides = tuple(map(change, self.asides))
         self.let = {name: change(node) for name, node in self.let.items()}
 
     def _settle_definitions(self, written: frozenset[str]) -> None:
