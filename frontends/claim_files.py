@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.results import Result, Verdict
 from ..theorems.checking import catalogue, checks_for
 from ..theorems.claim import Claim
-from ..theorems.reading import claims_of, entries_of, read_claims
+from ..theorems.reading import Notes, claims_of, entries_of, read_claims
 from .discovery import files_under, may_hold_claims, may_input_files
 
 
@@ -19,6 +19,7 @@ class ClaimFiles:
     def __init__(self) -> None:
         self._first_reader: dict[tuple[Path, str], Path] = {}
         self._n_read = 0
+        self._notes = Notes()
 
     def checks(self, path: Path, *, named: bool = True) -> list[Check]:
         """Return the checks of a file or folder. One `error` stands for an unreadable file.
@@ -28,7 +29,7 @@ class ClaimFiles:
         try:
             if path.is_dir():
                 return self.folder_checks(path)
-            entries = read_claims(path) if named else _found_claims(path)
+            entries = read_claims(path, self._notes) if named else _found_claims(path, self._notes)
         except InputError as error:
             if not (named or may_hold_claims(path)):
                 return []
@@ -53,13 +54,13 @@ class ClaimFiles:
         return self._first_reader.setdefault((Path(file).resolve(), line), reader) == reader
 
 
-def _found_claims(file: Path) -> list[Claim | Result]:
+def _found_claims(file: Path, notes: Notes) -> list[Claim | Result]:
     """Read a file that was found in a folder. A README that only quotes claims gives nothing.
 
     A main file with no claim of its own leaves to its chapters the claims that will be found there.
     It gives the others, and its unread inputs.
     """
-    entries = entries_of(file)
+    entries = entries_of(file, notes)
     marked = {Path(entry.file) for entry in entries if not entry.unread}
     if not marked:
         return []

@@ -2,6 +2,8 @@
 
 import os
 import re
+from codecs import BOM_UTF8
+from contextlib import suppress
 from pathlib import Path
 
 # What a file must hold before it is worth loading the reader. Near-misses of a claim count, so that
@@ -35,14 +37,37 @@ _INPUTS = (
     rb"child\s*[=:(]",
     rb"-8<-",
 )
+# A file with any other ending counts if one of its lines begins with a marker and a key. A program
+# may quote notes in a string, so only its own comments count.
+_MARKED_LINE = rb"(?m)^[ \t]*(?:%b)[ \t]*regretcheck[ \t]*:\s*" + _KEY
+_PROGRAM = re.compile(r".*\.(py|r|jl|sh|js|ts|ya?ml)")
+_DATA_OUTPUT_OR_BACKUP = re.compile(
+    r".*\.(csv|tsv|jsonl?|xml|html?|log|vrb|diff|patch|bak\d*|backup|old|orig|rej|sav|tmp|md\.txt)"
+    r"|.*[~#]"
+)
+_MAX_SEARCHED_BYTES = 5_000_000
 _LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages"}
 
 
 def may_hold_claims(path: Path) -> bool:
     """Whether a file has something like a claim, even if only in a quotation."""
-    marks = CLAIM_MARKS.get(path.suffix.lower(), ())
-    text = _content(path) if marks else b""
-    return any(re.search(mark, text) for mark in marks)
+    if marks := CLAIM_MARKS.get(path.suffix.lower()):
+        text = _content(path)
+        return any(re.search(mark, text) for mark in marks)
+    return _has_marked_line(path)
+
+
+def _has_marked_line(path: Path) -> bool:
+    name, text = path.name.lower(), b""
+    if _DATA_OUTPUT_OR_BACKUP.fullmatch(name):
+        return False
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                if b"\0" not in file.peek():
+                    text = file.read(_MAX_SEARCHED_BYTES).removeprefix(BOM_UTF8).lower()
+    signs = rb"#+|//+" if _PROGRAM.fullmatch(name) else rb"#+|//+|%+|<!--\s*|\.\.|\{?/\*"
+    return b"regretcheck" in text and bool(re.search(_MARKED_LINE % signs, text))
 
 
 def may_input_files(path: Path) -> bool:
@@ -61,9 +86,17 @@ def _content(path: Path) -> bytes:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Return a folder's files at any depth, without hidden ones and those that tools leave."""
+    """Return a folder's files at any depth, without hidden ones and those that tools leave.
+
+    A folder that links lead to is entered once, and never if it is above this one.
+    """
     files = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in _LITTER]
+    entered = set(folder.resolve().parents)
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := Path(parent).resolve()) in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(x for x in folders if not x.startswith(".") and x not in _LITTER)
         files += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(files)

@@ -6,23 +6,27 @@ from ...core.errors import InputError
 from ...core.results import Result, Verdict
 from ..claim import Claim
 from .entries import Entry
-from .notes import note_entries
+from .notes import Notes
 from .qualifiers import qualified_claim
 from .sources import NOTE_SUFFIXES
 from .tables import toml_entries
 
-__all__ = ["SUFFIXES", "claims_of", "entries_of", "read_claims"]
+__all__ = ["SUFFIXES", "Notes", "claims_of", "entries_of", "read_claims"]
 
 SUFFIXES = (".toml", *NOTE_SUFFIXES)
 
 
-def read_claims(path: str | Path) -> list[Claim | Result]:
+def read_claims(path: str | Path, notes: Notes | None = None) -> list[Claim | Result]:
     """Read every claim of a file. An `error` result stands for each one that is unreadable.
 
-    A file that cannot be used at all, or that holds no claim, is an InputError.
+    A file that cannot be used at all, or that holds no claim, is an InputError. Calls that share
+    `notes` read their common inputs once.
     """
     path = Path(path)
-    if not (entries := entries_of(path)):
+    if not (entries := entries_of(path, notes or Notes())):
+        if path.suffix.lower() not in SUFFIXES:
+            cause = f"claims are read from files ending in {', '.join(SUFFIXES)}"
+            raise InputError(f"{cause}, and from other text that marks one", str(path))
         is_tex = path.suffix.lower() == ".tex"
         comment = "% regretcheck: …" if is_tex else "<!-- regretcheck: … -->"
         cause = f"there is no claim: put `{comment}` before a displayed formula"
@@ -30,11 +34,9 @@ def read_claims(path: str | Path) -> list[Claim | Result]:
     return claims_of(entries)
 
 
-def entries_of(path: Path) -> list[Entry]:
+def entries_of(path: Path, notes: Notes) -> list[Entry]:
     """Find the claims of a file and of those it inputs, without reading their formulas."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"claims are read from files ending in {', '.join(SUFFIXES)}", str(path))
-    return toml_entries(path) if path.suffix.lower() == ".toml" else note_entries(path)
+    return toml_entries(path) if path.suffix.lower() == ".toml" else notes.entries(path)
 
 
 def claims_of(entries: list[Entry]) -> list[Claim | Result]:

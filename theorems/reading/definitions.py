@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...formulas.notation.macros import Macro
 from .inputs import LOADERS, MARKDOWN_INCLUDE, Input, markdown_inputs, tex_inputs
+from .mentions import Mention, markdown_mentions, tex_mentions
 from .sources import Source, blank
 
 _NAME = r"\\(?:[A-Za-z@]+|.)"
@@ -58,7 +59,7 @@ class Loop:
 
 
 # A string is a command that is used. Its offset is where its arguments begin.
-Step = Definition | Input | Edge | Loop | str
+Step = Definition | Input | Mention | Edge | Loop | str
 
 
 def steps_of(source: Source) -> list[tuple[int, Step]]:
@@ -96,13 +97,16 @@ def steps_of(source: Source) -> list[tuple[int, Step]]:
             if "%" in source.text[start:position]:
                 source.breaks += [position] * any(start < x.start < kept for x in source.comments)
     source.visible = "".join(pieces) + text[kept:]
-    return steps if source.is_tex else sorted(steps, key=lambda step: step[0])
+    steps += tex_mentions(source.visible)
+    return sorted(steps, key=lambda step: step[0])
 
 
 def _markdown_steps(source: Source) -> list[tuple[int, Step]]:
     steps: list[tuple[int, Step]] = [(at, Input(name, "")) for at, name in source.includes]
     for found in MARKDOWN_INCLUDE.finditer(source.visible):
         steps += [(found.start(), step) for step in markdown_inputs(found)]
+    steps += [(at, Mention((name,))) for at, name in source.named]
+    steps += markdown_mentions(source.visible)
     front = re.match(r"--- *\n.*?\n---", source.text, re.DOTALL)
     for name, single, double, plain in _YAML_MACRO.findall(front[0] if front else ""):
         with suppress(ValueError):

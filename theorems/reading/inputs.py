@@ -10,6 +10,7 @@ LOADERS = (
     "(?:@@)?input|include|InputIfFileExists|includestandalone|subfile(?:include)?"
     "|(?:sub)?(?:import|inputfrom|includefrom)"
 )
+LOADER = re.compile(rf"\\(?:{LOADERS})(?![A-Za-z@])")
 MARKDOWN_INCLUDE = re.compile(
     r"(?:\{\{<\s*include|\{\{#include|-8<-+|\{%-?\s*include(?:_relative)?)\s+"
     r"""("[^"\n]*"|'[^'\n]*'|\{\{.*?\}\}\S*|[^\s>}%]+)"""
@@ -31,6 +32,7 @@ class Input:
 
     A package, or a file that is `optional`, may be absent. A file that is `imported` has its own
     inputs looked for in its folder first. One that is only `tested` for is not read.
+    `command` is the TeX command that inputs it.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Input:
     optional: bool = False
     imported: bool = False
     tested: bool = False
+    command: str = ""
 
     @property
     def is_package(self) -> bool:
@@ -52,13 +55,16 @@ def tex_inputs(command: str, arguments: Sequence[str | None]) -> list[Input]:
         return [Input(name.strip(), suffix) for name in names[0].split(",")]
     name = re.sub("/+", "/", "/".join(filter(None, names)))
     imported = len(names) > 1 or "subfile" in command
-    return [Input(name, ".tex", "IfFileExists" in command, imported, command == "IfFileExists")]
+    optional, tested = "IfFileExists" in command, command == "IfFileExists"
+    return [Input(name, ".tex", optional, imported, tested, f"\\{command}")]
 
 
 def markdown_inputs(found: re.Match[str]) -> list[Input]:
     """Return the files that a match of MARKDOWN_INCLUDE names."""
     names = [found[1].strip("\"'")] if found[1] else re.findall(r"\w*[\w./-]+\.\w+", found[2])
-    return [Input(name, "") for name in names]
+    # Jekyll's themes bring includes of their own, such as `figure`, whose names have no ending.
+    from_theme = found[0].startswith("{%") and bool(re.fullmatch(r"[\w/-]+", found[1]))
+    return [Input(name, "", optional=from_theme) for name in names]
 
 
 def holds_no_claim(name: str) -> bool:

@@ -30,6 +30,7 @@ _HAS_INDENTED_BODY = re.compile(
     r"|\s*\\begin"
 )
 _MATHS = re.compile(r"\$|\\[\[(]|\\begin|[`~:]{3,} ?\{?math")
+_QUOTED = re.compile(r"""["']([\w./ -]+\.\w+)["']""")
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
@@ -84,7 +85,8 @@ class Page:
     Formulas in fences and code spans get TeX's delimiters. The other attributes hold indices of
     lines: `breaks` those of headings and of the ends of blocks, and `unclosed` those of code
     whose fence is never closed. `code` pairs a code block's first line with whether the block may
-    be meant as a formula, and `includes` pairs a line with the file that it includes.
+    be meant as a formula, and `includes` pairs a line with the file that it includes. `named`
+    pairs one with a name that an unfamiliar directive, or code that writes Markdown, may include.
     """
 
     def __init__(self, text: str) -> None:
@@ -93,6 +95,7 @@ class Page:
         self.code: list[tuple[int, bool]] = []
         self.unclosed: list[int] = []
         self.includes: list[tuple[int, str]] = []
+        self.named: list[tuple[int, str]] = []
         self._read(text, 0)
 
     def _read(self, text: str, first: int) -> None:
@@ -147,6 +150,8 @@ class Page:
                 start, shown = start - len("{math}"), f"      ${inside}$"
             else:
                 shown = re.sub(".", " ", text[start:end])
+                if inside.startswith(("r ", "{r} ")):
+                    self.includes += [(rows.start, name) for name in _children(inside, "")]
             text = text[:start] + shown + text[end:]
         self.lines[rows.start : rows.stop] = text.split("\n")
 
@@ -162,6 +167,8 @@ class Page:
                 self.includes.append((rows.start, directive[3].strip() or token.content.strip()))
             self._blank(rows)
         elif directive and not _CODE_DIRECTIVE.fullmatch(name):
+            if not re.search("ref|link|download", name):
+                self.named.append((rows.start, directive[3].strip()))
             options = _count_options(body)
             self._blank([*rows[: 1 + options], *rows[1 + len(body) :]])
             self._read(textwrap.dedent("\n".join(body[options:])), rows.start + 1 + options)
@@ -169,6 +176,8 @@ class Page:
         else:
             if directive and name.lower() == "r":
                 self.includes += [(rows.start, x) for x in _children(token.info, token.content)]
+            if directive and re.search(r"\basis\b|Markdown\(", token.info + token.content):
+                self.named += [(rows.start, x) for x in _QUOTED.findall(token.content)]
             self.unclosed += [] if closed else rows
             self._code(rows, name in ("latex", "tex", "katex", "asciimath", "math"))
 

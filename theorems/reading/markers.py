@@ -28,6 +28,8 @@ _SLIPS_IN_PROSE = [
         rf"<[ !]*[-–—\ufffd][^\w\n]*{_NAME}\s*[-:–—]",
     )
 ]
+# A marker in the comment of a program or of another markup language is never read.
+FOREIGN_MARKER = re.compile(rf"^[ \t]*(?:#+\|?|//+|\.\.|\{{?/\*){MARKER}\s*{_KEY}.*", re.MULTILINE)
 _FORMULA = re.compile(r"\$|\\[\[(]|\\begin|\bsays\b")
 
 

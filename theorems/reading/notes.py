@@ -8,23 +8,42 @@ from ...core.errors import InputError
 from ...formulas.notation.macros import Macro
 from .documents import Document
 from .entries import Entry
-from .sources import Source, source_of
+from .library import Library
+from .sources import MAIN_FILE, Dialect, Source
 
-_MAIN_FILE = re.compile(r"\\documentclass\s*(\[[^\]]*\])?\s*\{(?!subfiles)")
+_PRINTS_COMMENTS = re.compile(
+    r"\\(?:(?:include|special)comment|includeversion|\w*[eE]nviron(?:ment)?|newtheorem\*?)"
+    r"\s*\{comment\}"
+)
 _COMMAND = re.compile(r"\\[A-Za-z@]+")
 
 
-def note_entries(path: Path) -> list[Entry]:
-    """Return the claims of a file and of those it inputs. A chapter has its main file's macros."""
-    source = source_of(path)
-    entries = Document(source).entries
-    has_claims = not all(entry.unread for entry in entries)
-    if has_claims and source.is_tex and not _MAIN_FILE.search(source.visible):
-        for main in _main_files(source):
-            with suppress(InputError):
-                if in_main := Document(source_of(main), chapter=path).chapter_entries:
-                    return _without_repeats(in_main)
-    return _without_repeats(entries)
+class Notes:
+    """Reads notes. What one file has in common with those before it is not read again."""
+
+    def __init__(self) -> None:
+        self._library = Library()
+        self._documents: dict[Path, Document] = {}
+
+    def entries(self, path: Path) -> list[Entry]:
+        """Return the claims of a file and its inputs. A chapter has its main file's macros."""
+        document = self._document(path)
+        source, entries = document.source, document.entries
+        has_claims = not all(entry.unread for entry in entries) or "{comment}" in source.text
+        if has_claims and source.is_tex and not MAIN_FILE.search(source.visible):
+            for main in _main_files(source):
+                with suppress(InputError):
+                    if in_main := self._document(main).entries_in(path):
+                        return _without_repeats(in_main)
+        return _without_repeats(entries)
+
+    def _document(self, path: Path) -> Document:
+        if path not in self._documents:
+            document = Document(path, self._library, Dialect())
+            if _PRINTS_COMMENTS.search(document.text):
+                document = Document(path, self._library, Dialect(prints_comments=True))
+            self._documents[path] = document
+        return self._documents[path]
 
 
 def _without_repeats(entries: list[Entry]) -> list[Entry]:

@@ -10,10 +10,13 @@ from pathlib import Path
 from ...core.errors import InputError
 from .encodings import UTF8, declared_encoding
 from .entries import Lines, text_of
-from .markers import MARKER, Comment, continued, is_mistyped, markers_in_prose
+from .markers import FOREIGN_MARKER, MARKER, Comment, continued, is_mistyped, markers_in_prose
 
+MAIN_FILE = re.compile(r"\\documentclass\s*(\[[^\]]*\])?\s*\{(?!subfiles)")
 _TEX_SUFFIXES = (".tex", ".sty", ".cls", ".ltx")
 NOTE_SUFFIXES = (".tex", ".md", ".markdown", ".qmd", ".rmd", ".ipynb")
+# A file with an ending that is in none of these lists is LaTeX if it has a `%` marker.
+_PROSE_SUFFIXES = (".mdx", ".myst", ".rst", ".txt", "")
 
 _PERCENT_COMMENT = rf"%+(?P<marker>{MARKER})?(?P<line>[^\n]*)"
 _CODE = "verbatim|Verbatim|lstlisting|minted|comment|semiverbatim|alltt|filecontents"
@@ -21,8 +24,13 @@ _HIDDEN_IN_TEX = re.compile(
     rf"\\[\\%]|{_PERCENT_COMMENT}"
     rf"|\\begin\{{(?P<code>(?:{_CODE})\*?)\}}.*?(?:\\end\{{(?P=code)\}}|\Z)"
     r"|\\(?:verb\*?|lstinline)(?P<edge>[^\w\s{\[])[^\n]*?(?P=edge)|\\(?:url|href)\{[^}\n]*\}"
-    r"|^[ \t]*\\iffalse\b.*?\\(?:fi|else)\b|^[ \t]*\\end\{document\}.*",
+    r"|\\string\\[A-Za-z]+|\\(?:lstinline|mintinline\{\w+\}|detokenize)\{(?:[^{}]|\{[^{}]*\})*\}"
+    r"|^[ \t]*(?:\\iffalse\b(?P<off>.*?)\\(?:fi|else)\b|\\end\{document\}(?P<rest>.*))",
     re.DOTALL | re.M,
+)
+_NESTING = re.compile(
+    r"(?P<opens>\{|\\if(?!f\b)[A-Za-z@]*+(?!\s*\{))|(?P<closes>\}|\\fi\b)"
+    r"|\\newif\s*\\if|\\.|%.*"
 )
 _COMMENTS_IN_MARKDOWN = re.compile(
     rf"<!--+\s*{MARKER}(?P<keys>.*?)(?P<arrow>--+>|(?=<!--)|\Z)|<!--(?P<remark>.*?)-->"
@@ -31,18 +39,31 @@ _COMMENTS_IN_MARKDOWN = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Dialect:
+    """What a document says about the files that it inputs, where they do not say it themselves.
+
+    `prints_comments` says that it has made `comment` an environment that is printed.
+    """
+
+    is_tex: bool = False
+    encoding: str = UTF8
+    prints_comments: bool = False
+
+
 @dataclass
 class Source:
     """`visible` is `text` with everything that does not print replaced by spaces.
 
     `numbers` gives the line in the file of each line of the text, where the two differ. The other
-    lists hold offsets. A comment's formula stands before the next of the `breaks`. `code` and
-    `includes` are those of a Markdown `Page`.
+    lists hold offsets. A comment's formula stands before the next of the `breaks`. `code`,
+    `includes` and `named` are those of a Markdown `Page`.
     """
 
     path: Path
     is_tex: bool
     encoding: str = UTF8
+    prints_comments: bool = False
     text: str = ""
     visible: str = ""
     comments: list[Comment] = field(default_factory=list)
@@ -50,6 +71,7 @@ class Source:
     breaks: list[int] = field(default_factory=list)
     code: list[tuple[int, bool]] = field(default_factory=list)
     includes: list[tuple[int, str]] = field(default_factory=list)
+    named: list[tuple[int, str]] = field(default_factory=list)
 
     @property
     def marker(self) -> str:
@@ -67,7 +89,8 @@ class Source:
         offset = len(self.text)
         self.text += text
         visible = self._without_comments(text if self.is_tex else self._prose(text, offset), offset)
-        for start, end in markers_in_prose(visible):
+        foreign = [] if self.is_tex else [found.span() for found in FOREIGN_MARKER.finditer(text)]
+        for start, end in {*markers_in_prose(visible), *foreign}:
             self._add_slip(offset + start, offset + end)
         self.visible += visible
         self.comments.sort(key=lambda comment: comment.start)
@@ -88,6 +111,7 @@ class Source:
         self.breaks += [starts[row] for row in page.breaks]
         self.code += [(starts[row], is_formula) for row, is_formula in page.code]
         self.includes += [(starts[row], name) for row, name in page.includes]
+        self.named += [(starts[row], name) for row, name in page.named]
         for row in page.unclosed:
             line = self.text[starts[row] : starts[row + 1] - 1]
             if re.search(rf"(?:%|<!--){MARKER}", line):
@@ -100,6 +124,10 @@ class Source:
         pieces, position = [], 0
         while found := pattern.search(text, position):
             groups, start, end = found.groupdict(), found.start(), found.end()
+            if self._may_be_printed(groups):
+                pieces.append(text[position : start + 1])
+                position = start + 1
+                continue
             if groups["marker"]:
                 keys, end = continued(groups["line"], text, end)
                 self.comments.append(Comment(offset + start, offset + end, keys))
@@ -118,6 +146,25 @@ class Source:
             position = end
         return "".join(pieces) + text[position:]
 
+    def _may_be_printed(self, groups: dict[str, str | None]) -> bool:
+        """Whether a passage that TeX usually skips may be printed after all."""
+        if groups.get("code") == "comment":
+            return self.prints_comments
+        return _closes_outer_block(groups.get("off") or groups.get("rest") or "")
+
+
+def _closes_outer_block(passage: str) -> bool:
+    """Whether a passage closes a conditional or a brace that was open before it.
+
+    The \\iffalse or \\end{document} that it follows is then in a branch or in a macro's body.
+    """
+    depth = 0
+    for found in _NESTING.finditer(passage):
+        depth += bool(found["opens"]) - bool(found["closes"])
+        if depth < 0:
+            return True
+    return False
+
 
 def _hides_claim(remark: str, text: str, end: int) -> bool:
     """Whether an HTML comment holds a claim's keys, and is no passage commented out on purpose."""
@@ -132,23 +179,27 @@ def blank(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n"))
 
 
-def source_of(path: Path, *, is_tex: bool = False, encoding: str = UTF8) -> Source:
-    """Read notes. `is_tex` and `encoding` hold where the suffix and the file itself do not say.
-
-    Bytes that the encoding lacks become U+FFFD, and matter only if they fall in a claim.
-    """
+def source_of(path: Path, dialect: Dialect) -> Source:
+    """Read notes. Bytes that the encoding lacks become U+FFFD, and matter only in a claim."""
     suffix = path.suffix.lower()
-    is_tex = suffix in _TEX_SUFFIXES or (is_tex and suffix not in NOTE_SUFFIXES)
-    encoding = (declared_encoding(path) or encoding) if is_tex else UTF8
+    is_tex = suffix in _TEX_SUFFIXES or (
+        suffix not in NOTE_SUFFIXES and (dialect.is_tex or _is_marked_as_tex(path))
+    )
+    encoding = (declared_encoding(path) or dialect.encoding) if is_tex else UTF8
     text = text_of(path, "replace", encoding)
     if "\0" in text:
         raise InputError("the file has NUL bytes, as UTF-16 does: save it as UTF-8", str(path))
-    source = Source(path, is_tex, encoding)
+    source = Source(path, is_tex, encoding, dialect.prints_comments)
     if suffix == ".ipynb":
         _append_cells(source, text)
     else:
         source.append(text)
     return source
+
+
+def _is_marked_as_tex(path: Path) -> bool:
+    is_prose = path.suffix.lower() in _PROSE_SUFFIXES
+    return not is_prose and bool(re.search(f"%{MARKER}", text_of(path, "replace")))
 
 
 def _append_cells(source: Source, text: str) -> None:
@@ -164,7 +215,9 @@ def _append_cells(source: Source, text: str) -> None:
     places = [found.end() for found in re.finditer(r'(?<!\\)"source"\s*:\s*\[?\s*', text)]
     for position, (kind, strings, whole) in enumerate(cells):
         if kind == "code" and not whole.startswith(("%%latex", "%%markdown")):
-            continue
+            if not FOREIGN_MARKER.search(whole):
+                continue
+            whole = "\n".join(x if FOREIGN_MARKER.match(x) else "" for x in whole.split("\n"))
         first = bisect_right(breaks, places[min(position, len(places) - 1)]) + 1 if places else 1
         whole = whole.replace("\r\n", "\n") + "\n\n"
         last = first + len(strings) - 1 if len(breaks) >= first + len(strings) else first

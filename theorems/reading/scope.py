@@ -1,0 +1,85 @@
+"""The macros in force at a place in a document, and which of them input files."""
+
+import re
+from collections.abc import Mapping
+
+from ...formulas.notation.macros import Macro
+from .definitions import Cursor, Definition, Edge
+from .inputs import LOADER
+
+COMMAND = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[A-Za-z@]+")
+
+_MAX_EXPANSIONS = 30
+
+
+class Scope:
+    def __init__(self) -> None:
+        self.macros: dict[str, Macro] = {}
+        # The definitions that each macro had before its present one.
+        self.earlier: dict[str, set[Macro]] = {}
+        # The text of each definition, and whether using it inputs a file, where that is known.
+        self.written: dict[str, str] = {}
+        self.loads: dict[str, bool] = {}
+        # For each open group, the definitions that come back when it closes.
+        self.outer: list[dict[str, Macro]] = []
+
+    def cross(self, edge: Edge) -> None:
+        if edge.opens:
+            self.outer.append({})
+        elif self.outer and (restored := self.outer.pop()):
+            self.macros |= restored
+            self.loads.clear()
+
+    def define(self, definition: Definition) -> None:
+        name, macro = definition.name, definition.macro
+        if self.outer and name in self.macros:
+            self.outer[-1].setdefault(name, self.macros[name])
+        if name in self.macros:
+            self.earlier.setdefault(name, set()).add(self.macros[name])
+        self.written[name] = f"{self.written.get(name, '')} {definition.text}"[-20_000:]
+        self.loads.clear()
+        if macro.primitive and macro.body == "\\relax":
+            self.macros.pop(name, None)
+        else:
+            self.macros[name] = (
+                self.macros.get(macro.body or "", macro) if macro.primitive else macro
+            )
+
+    def inputs_a_file(self, name: str) -> bool:
+        """Whether a macro has \\input or the like in its body, or in that of a macro it uses."""
+        if name not in self.macros:
+            return name in ("\\docsvlist", "\\dolistloop") and self.inputs_a_file("\\do")
+        if name not in self.loads:
+            reached, waiting, found = {name}, [name], False
+            while waiting and not found:
+                latest = waiting.pop()
+                body = self.macros[latest].body
+                text = self.written[latest] if body is None else body
+                found = bool(LOADER.search(text))
+                used = (self.macros.keys() & COMMAND.findall(text)) - reached
+                reached |= used
+                waiting += used
+            self.loads[name] = found
+        return self.loads[name]
+
+    def restore(self, macros: dict[str, Macro]) -> None:
+        """Go back to the macros of an earlier place."""
+        self.macros = macros
+        self.loads.clear()
+
+    def written_out(self, name: str, built_in: Mapping[str, Macro]) -> str:
+        """Replace the macros in a file's name. Those whose value is in doubt stay."""
+        for _ in range(_MAX_EXPANSIONS):
+            found = re.search(r"(\\[A-Za-z@]+)\s*", name)
+            macro = self.macros.get(found[1], built_in.get(found[1])) if found else None
+            if not found or not macro or macro.body is None or self._is_set_elsewhere(found[1]):
+                break
+            cursor = Cursor(name, found.end())
+            name = name[: found.start()] + cursor.call(macro) + name[cursor.position :][:10_000]
+        return name
+
+    def _is_set_elsewhere(self, name: str) -> bool:
+        """Whether a macro that is not followed, as it inputs no file, can redefine this one."""
+        sets = re.compile(rf"(?:def|let|command)\*?\s*\{{?{re.escape(name)}(?![A-Za-z@])")
+        setters = (x for x, macro in self.macros.items() if sets.search(macro.body or ""))
+        return not all(map(self.inputs_a_file, setters))
