@@ -32,6 +32,13 @@ CHECKS = {
 }
 # Once a check has not passed, each later one gets only this share of the timeout of one call.
 SHARE_ONCE_FAILED = 0.25
+# The errors that a skipped part of a notebook may explain, and what the policy then lacks.
+_LACKS = {
+    "NameError": "a name that nothing which was run defines",
+    "FileNotFoundError": "a file or folder that nothing which was run makes",
+    "ModuleNotFoundError": "a module that is not installed",
+    "ImportError": "a module that is not installed, or another version of one",
+}
 
 
 def chosen_checks(only: Sequence[str]) -> list[str]:
@@ -152,8 +159,9 @@ class Examination:
         if finding.verdict is not Verdict.FAIL or not self.target.is_notebook:
             return finding
         doubt = self.host.doubt
-        if "raised NameError" in finding.summary:
-            doubt = doubt or "it needs a name that nothing which was run defines"
+        for error, lack in _LACKS.items():
+            if f"raised {error}" in finding.summary:
+                doubt = doubt or f"it needs {lack}"
         if not doubt:
             return finding
         summary = f"the notebook cannot be judged, since {doubt}; as it was run, {finding.summary}"

@@ -7,6 +7,7 @@ and are dropped.
 from __future__ import annotations
 
 import ast
+import re
 import shlex
 import sys
 from importlib.machinery import ModuleSpec
@@ -20,6 +21,12 @@ from .statements import words
 _ELSEWHERE = words("bash sh script python python3 html HTML javascript js latex markdown svg")
 # Line magics that show or time something, and bind no name.
 _SHOWING = words("timeit prun lprun memit pinfo pinfo2 psource pdef pdoc who whos pip conda")
+# Magics that may change files, the environment or the working folder. "!" is a shell command.
+_OUTWARD = words("bash sh script python python3 sx system cd pushd popd env set_env dotenv") | {
+    *words("mkdir cp mv rm writefile file"),
+    "!",
+}
+_INSTALLS = re.compile(r"\b(pip3?|conda|mamba|uv)\b.* (install|add)\b")
 _PYLAB = "import numpy\nimport numpy as np\nfrom numpy import *\nfrom numpy.random import *"
 _RUN = "globals().update(__import__('runpy').run_path({!r}, globals()), __name__=__name__)"
 
@@ -28,13 +35,16 @@ class Magics(ast.NodeTransformer):
     """Replaces the magics of a notebook's cells, in order, with Python.
 
     `files` holds what `%%writefile` wrote. `unknown` has the words given to each magic whose effect
-    is not known, which may be names that it changes.
+    is not known, which may be names that it changes. `installs` and `outward` list the magics that
+    would have installed a package, or changed something else outside the interpreter.
     """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.files: dict[str, str] = {}
         self.unknown: dict[str, set[str]] = {}
+        self.installs: list[str] = []
+        self.outward: list[str] = []
 
     def visit_Expr(self, node: ast.Expr) -> Any:
         magic = _magic(node.value)
@@ -53,6 +63,11 @@ class Magics(ast.NodeTransformer):
     def _python(self, name: str, line: str, body: str = "") -> str:
         if name == "time":
             return line.strip()
+        shown = f"!{line}" if name == "!" else f"%{name} {line}".strip()
+        if name not in ("writefile", "file") and _INSTALLS.search(f"{shown} {body}"):
+            self.installs.append(shown)
+        elif name in _OUTWARD:
+            self.outward.append(shown)
         if name == "pylab":
             return _PYLAB
         script = self.folder / _file_in(line) if name == "run" else None
@@ -91,7 +106,7 @@ def _magic(node: ast.AST) -> list[str] | None:
     if ast.unparse(node.func.value) != "get_ipython()":
         return None
     is_magic = node.func.attr in ("run_line_magic", "run_cell_magic") and len(texts) >= 2
-    return texts[:3] if is_magic else ["!", ""]
+    return texts[:3] if is_magic else ["!", " ".join(texts)]
 
 
 def _file_in(line: str) -> str:

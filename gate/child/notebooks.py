@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import inspect
 import re
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,13 @@ from .statements import DEFINITIONS, FUNCTIONS, Statement, root, words
 
 # Whatever uses one of these may change any global name.
 _OPAQUE = {"exec", "globals"}
+_LOOPS = (ast.For, ast.While)
+# The functions and attributes by which code reaches files, the environment or the working folder.
+_OUTSIDE = re.compile(
+    r"open|environ|(get|put)env|load_dotenv|(ch|mk|make|list|scan|iter|is|is_)dirs?|(get)?cwd|glob"
+    r"|exists|is_?file|touch|(load|save)(txt|z|z_compressed)?|genfromtxt|(from|to)file|dump"
+    r"|(read|write)_\w+|to_(csv|json|pickle)|shutil|subprocess|system|urlretrieve|extractall"
+)
 # What IPython adds to the built-in names.
 _PROVIDED = {"display": lambda *shown, **options: None, "get_ipython": lambda: None}
 
@@ -25,7 +33,7 @@ class Notebook:
     """The statements, each with the names that it `writes`, and the `experiments` among them.
 
     An experiment is a statement that builds the policy `name`, uses the results of one that did,
-    or sweeps a setting in a loop.
+    or sweeps a setting or the policy's definition in a loop.
     """
 
     def __init__(self, path: Path, cells: list[tuple[int, int, str]], name: str) -> None:
@@ -42,6 +50,7 @@ class Notebook:
                     raise
                 self.broken[number] = source
         files = [*map(Path, self.magics.files), *path.parent.iterdir()]
+        self.folder = path.parent
         own = {file.stem for file in files if file.suffix in (".py", "")}
         # A call such as `plt.plot()` alters nothing that matters. One on a module of its own may.
         self.libraries = {
@@ -100,7 +109,9 @@ class Notebook:
             swept = words(ast.unparse(node.target)) & binders.keys()
             if any(not isinstance(binders[name].node, ast.For) for name in swept):
                 return True
-        if isinstance(node, DEFINITIONS) or self.name in statement.binds:
+        if self.name in statement.binds:
+            return isinstance(node, _LOOPS) and self.name in binders
+        if isinstance(node, DEFINITIONS):
             return False
         used = statement.names_used()
         if any(binders.get(name) in self.experiments for name in used - statement.binds):
@@ -155,7 +166,45 @@ class Notebook:
                 in_use |= self.reaches[statement]
             elif self.name in statement.binds:
                 in_use |= self._reached(statement.reads) - {self.name}
-        return self._doubt_about_text(kept, names)
+        return (
+            self._doubt_about_redefinitions(names)
+            or self._doubt_about_text(kept, names)
+            or self._doubt_about_outside(kept)
+        )
+
+    def _doubt_about_redefinitions(self, names: set[str]) -> str | None:
+        """Look for another meaning given to a name below the policy's last plain definition."""
+        binding = [s for s in self.statements if self.name in s.binds]
+        if binding and isinstance(binding[-1].node, _LOOPS):
+            return f"{binding[-1].place} sets `{self.name}` in a loop"
+        plain = [s for s in binding if isinstance(s.node, DEFINITIONS)] or binding[:1]
+        meanings: dict[str, str] = {}
+        is_below = False
+        for statement in self.statements:
+            for name in sorted(statement.binds & names):
+                meaning = statement.meaning_of(name)
+                if is_below and meanings.get(name, meaning) != meaning:
+                    return f"{statement.place} redefines `{name}`, perhaps only for an experiment"
+                meanings[name] = meaning
+            is_below |= statement in plain[-1:]
+        return None
+
+    def _doubt_about_outside(self, kept: list[Statement]) -> str | None:
+        """Look for something skipped that acts outside Python, where the policy looks there too."""
+        used = set().union(*(_identifiers(statement.node) for statement in kept))
+        for file in self.folder.glob("*.py"):
+            if file.stem in used:
+                used |= words(file.read_text("utf-8", errors="replace"))
+        if self.magics.installs and used & {"ImportError", "ModuleNotFoundError", "find_spec"}:
+            return f"`{self.magics.installs[0]}` was not run"
+        skipped = [f"`{magic}`" for magic in self.magics.outward] + [
+            statement.place
+            for statement in self.statements
+            if statement not in kept and any(map(_OUTSIDE.fullmatch, _identifiers(statement.node)))
+        ]
+        if skipped and any(map(_OUTSIDE.fullmatch, used)):
+            return f"{skipped[0]} was not run, and may change files or settings that it uses"
+        return None
 
     def _adds_code(self, statement: Statement) -> bool:
         """Whether it gives the policy a method or a wrapper, as opposed to another setting."""
@@ -180,6 +229,12 @@ class Notebook:
         return None
 
 
+def _identifiers(node: ast.AST) -> set[str]:
+    """Return the names of the variables, attributes and modules that the code mentions."""
+    fields = ("id", "attr", "module", "name")
+    return {getattr(part, field, None) or "" for part in ast.walk(node) for field in fields}
+
+
 def _builds(name: str, code: list[ast.AST]) -> bool:
     """Whether the code calls `name` or passes it on, as opposed to only adjusting it."""
     adjusted = {getattr(node, "value", None) for node in code if isinstance(node, ast.Attribute)}
@@ -197,10 +252,15 @@ def run_notebook(
     kept, names = notebook.needed()
     notebook.magics.offer_modules()
     namespace.update(_PROVIDED, __name__="__main__")
-    flags = 0
+    flags, loop = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, None
     for statement in kept:
         tree = ast.Module([statement.node], [])
         code = compile(tree, statement.cell, "exec", flags, dont_inherit=True)
         flags |= code.co_flags & annotations.compiler_flag
-        exec(code, namespace)
+        outcome = eval(code, namespace)
+        if inspect.iscoroutine(outcome):
+            import asyncio  # It is slow to import, and few notebooks need it.
+
+            loop = loop or asyncio.new_event_loop()
+            loop.run_until_complete(outcome)
     return notebook.doubt(kept, names)

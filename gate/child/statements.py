@@ -23,7 +23,8 @@ class Statement:
     def __init__(self, node: ast.stmt, cell: str, execution_count: int) -> None:
         self.node, self.cell, self.execution_count = node, cell, execution_count
         self.place = f"{cell.rpartition(':')[2]}, line {node.lineno}"
-        table = symtable.symtable(ast.unparse(node), cell, "exec")
+        # IPython allows `await` outside a function, and newer versions of `symtable` do not.
+        table = symtable.symtable(re.sub(r"\b(await|async) ", "", ast.unparse(node)), cell, "exec")
         self.imports = {s.get_name() for s in table.get_symbols() if s.is_imported()}
         self.binds = self.imports | {s.get_name() for s in table.get_symbols() if s.is_assigned()}
         inner = [symbol for scope in _scopes(table)[1:] for symbol in scope.get_symbols()]
@@ -66,6 +67,14 @@ class Statement:
         node = self.node
         source = node.iter if isinstance(node, ast.For) else getattr(node, "value", node)
         return {name for value in getattr(source, "elts", [source]) if (name := root(value))}
+
+    def meaning_of(self, name: str) -> str:
+        """Return a text that two statements share if one only repeats the other's `name`."""
+        for node in self.executed:
+            for alias in node.names if isinstance(node, (ast.Import, ast.ImportFrom)) else ():
+                if (bound := alias.asname or alias.name.partition(".")[0]) == name:
+                    return f"{getattr(node, 'module', '')}:{alias.name if alias.asname else bound}"
+        return ast.dump(self.node)
 
     def names_used(self) -> set[str]:
         """Return the globals that it reads as it runs, outside the functions that it defines."""

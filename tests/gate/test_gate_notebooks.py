@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 
 import pytest
 
@@ -10,6 +11,7 @@ from regretcheck.gate.hosting.cells import read_cells
 
 AGENT = "class Agent:\n    def c(self): return C\n"
 BY_SETTINGS = "class Agent:\n    def c(self): return SETTINGS['c']\n"
+BY_HELPER = "class Agent:\n    def c(self): return f()\n"
 OTHER = "class Agent:\n    def c(self): return 0\n"
 RUN = "def run(make, env):\n    env.clear()\n    agent = make()\n    agent.c()\n    return 1 / 0\n"
 UCB = """
@@ -67,6 +69,12 @@ def loaded(tmp_path, monkeypatch):
         ["%time C = 2", AGENT, "%prun Agent()"],
         ["C = %time 1 + 1", "files = !ls", AGENT],
         [">>> C = 2", AGENT],
+        ["import asyncio\nC = await asyncio.sleep(0, 2)", AGENT],
+        ["async def each(): yield 2\nasync for C in each(): pass", AGENT],
+        ["!mkdir out\n%env A=1\nC = 2", AGENT, "open('out/regret.csv', 'w')"],
+        ["%pip install numpy\nimport os\nC = 1 + os.path.exists('constants.py')", AGENT],
+        ["def f(): return 1", BY_HELPER, "def f(): return 2", BY_HELPER],
+        ["import math\ndef f(): return math.sqrt(4)", BY_HELPER, "import os, math"],
         ["%pylab inline", "C = sqrt(4)", AGENT],
         ["C = len('''\n%''')\n!ls", AGENT],
         ["class Agent:\n    def c(self):\n        !echo hi\n        display(1)\n        return 2"],
@@ -112,6 +120,7 @@ def test_the_policy_is_the_one_that_ipython_has(loaded, cells):
         "for C in [0.5, 1, 4]:\n    print(C / 0)",
         "for value in [1, 4]:\n    C = value\n    run(Agent, [])",
         "for Agent in [int, float]:\n    run(Agent, [])",
+        "for c in (1, 4):\n    class Agent:\n        def c(self): return c",
         "while C < 4:\n    C += 1\n    Agent().c() / 0",
         "def sweep():\n    global C\n    C = 4\n    run(Agent, [])\nsweep()",
         "results = run(Agent, [])\nC = max(results)",
@@ -145,6 +154,39 @@ def test_what_may_change_the_policy_raises_a_doubt(loaded, cell, constant):
     assert doubt
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "def f(): return 0",
+        "from builtins import int as f",
+        "for c in (1, 0):\n    def f(): return c",
+        "def make():\n" + textwrap.indent(OTHER, "    ") + "    return Agent\nAgent = make()",
+    ],
+)
+def test_a_redefinition_below_the_policy_raises_a_doubt(loaded, cell):
+    constant, doubt = loaded("def f(): return 2", BY_HELPER, cell)
+    assert constant == 0
+    assert "cell 4, line" in doubt
+
+
+@pytest.mark.parametrize(
+    ("skipped", "setting"),
+    [
+        ("%env UCB_C=2", "C = os.getenv('UCB_C', 1)"),
+        ("os.environ.update(UCB_C='2')", "C = os.environ.get('UCB_C', 1)"),
+        ("%cd sub", "C = 1 + os.path.exists('k.txt')"),
+        ("os.chdir('sub')", "C = 1 + os.path.exists('k.txt')"),
+        ("%%bash\ntouch k.txt", "C = 1 + os.path.exists('k.txt')"),
+        ("def save(): open('k.txt', 'w')\nsave()", "C = 1 + os.path.exists('k.txt')"),
+        ("!pip install absent", "try:\n    from absent import C\nexcept ImportError:\n    C = 1"),
+    ],
+)
+def test_a_skipped_effect_on_what_the_policy_looks_at_raises_a_doubt(loaded, skipped, setting):
+    constant, doubt = loaded("import os", skipped, setting, AGENT)
+    assert constant == 1
+    assert "was not run" in doubt
+
+
 def test_cells_that_ran_out_of_order_raise_a_doubt(loaded):
     assert "out of order" in loaded("C = 2", AGENT, OTHER, counts=[1, 7, 3])[1]
     assert loaded("C = 2", AGENT, OTHER, counts=[9, 2, 3]) == (0, None)
@@ -157,6 +199,8 @@ def test_cells_that_ran_out_of_order_raise_a_doubt(loaded):
         (["C = 1", UCB, "for C in [0.5, 1, 2]:\n    Agent(2)"], "error"),
         (["C = 1", UCB, "for c in [0.5, 1, 2]:\n    Agent(2)"], "fail"),
         ([UCB], "error"),
+        (["%pip install absent", "def Agent(n_arms): import absent"], "error"),
+        (["%pip install numpy\n!mkdir out\nC = 1", UCB, "open('out/a.csv', 'w')"], "fail"),
     ],
 )
 def test_a_doubt_turns_a_failure_into_an_error(gated, tmp_path, cells, verdict):
