@@ -1,12 +1,8 @@
 """Finding each student's submission in files, folders and course exports."""
 
-import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import islice, takewhile
 from os.path import commonprefix
 from pathlib import Path
@@ -14,10 +10,20 @@ from pathlib import Path
 from ..core.wording import show_value
 from .hosting.archives import SUBMISSION, Tree
 from .hosting.copies import fits
-from .hosting.naming import is_code, original_name, student_of
+from .hosting.naming import (
+    is_code,
+    is_document,
+    is_hidden,
+    is_work,
+    names_a_helper,
+    personal_words,
+    student_of,
+)
+from .sources import Sources
 
-_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 _GRADESCOPE_INDEX = "submission_metadata.yml"
+# What `--report` writes.
+_REPORT = {"index.html", "results.json", "summary.md"}
 
 
 @dataclass(frozen=True)
@@ -39,32 +45,84 @@ class Submission:
 class Roster:
     """The `submissions` that some arguments stand for, and the `others`: files that got no row.
 
-    A student is an entry of a course export, a folder or zip with one author's definitions of
-    `name`, or a file that lies among other students' files.
+    A folder is one student's only if an export says so, or its policy is at a path that names
+    nobody, such as `src/agent.py`. Any other folder may be a class or a section. There, whatever
+    may be somebody's work gets a row, since a needless row costs less than a lost student.
     """
 
     def __init__(self, tree: Tree, arguments: Sequence[str], name: str) -> None:
         self.tree, self.name = tree, name.partition(".")[0]
+        self.sources = Sources(tree, self.name)
         self.others: list[Path] = []
-        self._texts: dict[Path, str] = {}
-        self._defines = cache(self._search_for_definition)
-        self._given = {Path(argument) for argument in arguments}
+        self._given = {Path(argument): argument for argument in arguments}
         self._given_below = Counter(folder for path in self._given for folder in path.parents)
-        found = [row for argument in arguments for row in self._of_argument(argument)]
+        if whole := self._whole_class():
+            found = self._as_given(self._of_top(whole), whole)
+        else:
+            found = [row for argument in arguments for row in self._of_argument(argument)]
+        for path in filter(is_work, tree.replaced):
+            student = self._student(path, next(filter(tree.is_zip, path.parents)))
+            found.append(Submission(f"{path} (earlier)", student, problem=tree.replaced[path]))
         self.others = sorted(set(self.others))
         self.submissions = list({submission.id: submission for submission in found}.values())
 
+    def _whole_class(self) -> Path | None:
+        """Return the one folder or zip that was given, as `class` or as `class/*`."""
+        tree, given = self.tree, list(self._given)
+        if len(given) == 1:
+            return given[0] if self._holds_files(given[0]) else None
+        folder = given[0].parent
+        if not all(path.parent == folder and tree.on_disk(path).exists() for path in given):
+            return None
+        shown = [entry for entry in tree.children(folder) if not entry.name.startswith(".")]
+        return folder if shown and set(shown) <= set(given) else None
+
+    def _as_given(self, rows: list[Submission], top: Path) -> list[Submission]:
+        """Return the rows in the order and spelling of the arguments."""
+        order = {path: number for number, path in enumerate(self._given)}
+
+        def position(row: Submission) -> int:
+            steps = (Path(row.id), *Path(row.id).parents)
+            return next((order[step] for step in steps if step in order), len(order))
+
+        rows = sorted(rows or [self._empty(top)], key=position)
+        return [replace(row, id=self._given.get(Path(row.id), row.id)) for row in rows]
+
+    def _empty(self, path: Path) -> Submission:
+        given = self._given.get(path, str(path))
+        problem = f"{given}: {self.tree.problems.get(path, 'holds no .py or .ipynb file')}"
+        return Submission(given, path.name, problem=problem, was_named=True)
+
+    def _holds_files(self, path: Path) -> bool:
+        return self.tree.is_folder(path) or self.tree.is_zip(path)
+
+    def _of_top(self, top: Path) -> list[Submission]:
+        """Return the rows of all that was given, which is a class even if it has one student."""
+        inside = self.tree.children(top)
+        if len(inside) == 1 and self._holds_files(only := inside[0]) and not self._is_loop(only):
+            rows = [] if self._student_of(only) else self._of_top(only)
+            return rows or self._of_student(student_of(only) or only.name, [only], [only])
+        first, *others = self._definitions(top) or [top]
+        is_alone = not others and first != top and not personal_words(first.relative_to(top))
+        if not is_alone or _holds_cwd(top):
+            return self._of_class(top, top, None)
+        steps = [step.name for step in (top, *top.parents) if personal_words(Path(step.name))]
+        return [
+            replace(row, student=steps[0]) if steps and row.id == str(first) else row
+            for row in self._of_class(top, top, top)
+        ]
+
     def _of_argument(self, argument: str) -> list[Submission]:
+        """Return the rows of one of several arguments, or of a single file."""
         tree, path = self.tree, Path(argument)
-        holds_files = tree.is_folder(path) or tree.is_zip(path)
-        student = None if holds_files and len(self._given) == 1 else self._student_of(path)
+        student = self._student_of(path)
         if student and path in tree.children(path.parent):
             own = [entry for entry in tree.children(path.parent) if student_of(entry) == student]
             return self._of_student(student, own, [entry for entry in own if entry in self._given])
-        if holds_files:
-            rows = self._of_class(path, is_top=True)
-            problem = f"{argument}: {tree.problems.get(path, 'holds no .py or .ipynb file')}"
-            return rows or [Submission(argument, path.name, problem=problem, was_named=True)]
+        if self._holds_files(path):
+            if _holds_cwd(path):
+                return self._of_top(path) or [self._empty(path)]
+            return self._of_folder(path, path.parent, None)
         packages = takewhile(lambda parent: (parent / "__init__.py").exists(), path.parents)
         folder = [path.parent, *packages][-1]
         if self._is_own_folder(folder, path):
@@ -75,55 +133,97 @@ class Roster:
 
     def _is_own_folder(self, folder: Path, file: Path) -> bool:
         """Whether a file that was named has its folder to itself, as in `class/*/agent.py`."""
-        if self._given_below[folder] > 1 or Path.cwd().is_relative_to(folder.resolve()):
+        if self._given_below[folder] > 1 or _holds_cwd(folder):
             return False
         return len(self._given) > 1 or bool(student_of(folder)) or (folder / "__init__.py").exists()
 
-    def _of_class(self, folder: Path, is_top: bool) -> list[Submission]:
-        """Return the rows of a folder or zip whose entries belong to different students."""
+    def _of_folder(self, folder: Path, top: Path, whole: Path | None) -> list[Submission]:
+        """Return the rows of a folder or zip in a class: one student's, or a class in its turn."""
+        definitions, rows = self._definitions(folder), []
+        if any(map(self._shows_an_export, self.tree.walk(folder))):
+            rows = self._of_class(folder, top, None)
+        elif not self._is_one_students(folder, definitions):
+            rows = self._of_class(
+                folder, top, whole or (folder if _are_versions(definitions) else None)
+            )
+        own = whole if whole and definitions else folder
+        return rows or self._of_student(self._student(folder, top), [own], [folder])
+
+    def _is_one_students(self, folder: Path, definitions: list[Path]) -> bool:
+        """Whether no path that may lead to a policy has a word that could tell students apart."""
+        inside = list(self.tree.walk(folder))[1:]
+        if definitions:
+            names = {file.name for file in definitions}
+            paths = [p for p in inside if p.name in names or self.sources.may_be_an_attempt(p)]
+            return not any(personal_words(path.relative_to(folder)) for path in paths)
+        personal = [path for path in inside if personal_words(Path(path.name))]
+        return not any(map(self._holds_files, personal)) and sum(map(is_work, personal)) <= 1
+
+    def _of_class(self, folder: Path, top: Path, whole: Path | None) -> list[Submission]:
+        """Return the rows of a folder or zip whose entries may belong to different students.
+
+        `whole` is a folder around it with one author's policy, which may need any of its files.
+        """
         tree, students = self.tree, dict[str, list[Path]]()
-        entries = [entry for entry in tree.children(folder) if not entry.name.startswith(".")]
+        entries = [entry for entry in tree.children(folder) if not is_hidden(entry.name)]
         is_export = any(map(self._shows_an_export, entries))
         for entry in entries:
             student = self._student_of(entry) if is_export else None
             if folder / _GRADESCOPE_INDEX in entries and entry.name != _GRADESCOPE_INDEX:
                 student = entry.name
             students.setdefault(student or "", []).append(entry)
-        rest = students.pop("", [])
+        rest = [entry for entry in students.pop("", []) if not self._is_loop(entry)]
         rows = {own[0]: self._of_student(student, own, own) for student, own in students.items()}
-        loose = [entry for entry in rest if is_code(entry) and not tree.is_folder(entry)]
-        defining = set(filter(self._defines, loose))
-        helpers = {helper for file in defining for helper in self._named_by(file, defining)}
-        # Where every student has one file, a folder with no code holds data or figures.
-        is_flat = bool(defining) and not any(map(self._holds_definition, rest))
-        for entry in rest:
-            if entry in helpers or entry.name == "__init__.py":
-                self.others.append(entry)
-            elif entry in loose:
-                rows[entry] = [self._among_others(str(entry), defining if is_top else ())]
-            elif tree.is_folder(entry) or tree.is_zip(entry):
-                rows[entry] = self._of_entry(entry, is_top and len(entries) == 1, is_flat)
-            elif entry.suffix.lower() in _OTHER_ARCHIVES or entry in tree.problems:
-                rows[entry] = self._of_student(entry.name, [entry], [entry])
+        defining = list(filter(self.sources.defines, rest))
+        helpers = self._helpers(rest, defining)
+        self.others += helpers
+        for entry in [entry for entry in rest if entry not in helpers]:
+            student = self._student(entry, top)
+            if self._holds_files(entry):
+                rows[entry] = self._of_folder(entry, top, whole)
+            elif not is_code(entry):
+                rows[entry] = self._of_student(student, [entry], [entry])
+            elif whole and entry in defining:
+                rows[entry] = [self._in_own(str(entry), student, [whole])]
             else:
-                self.others.append(entry)
+                rows[entry] = [replace(self._among_others(str(entry), defining), student=student)]
         return [row for entry in sorted(rows) for row in rows[entry]]
 
-    def _of_entry(self, entry: Path, is_alone: bool, is_flat: bool) -> list[Submission]:
-        """Return the rows of a folder or zip in a class: one student's, or a class in its turn."""
-        tree, inside = self.tree, list(self.tree.walk(entry))
-        if tree.on_disk(entry).is_symlink() and entry.parent.resolve().is_relative_to(
-            entry.resolve()
-        ):
-            return []
-        defining = list(filter(self._defines, inside))
-        is_wrapper = is_alone and not any(file.parent == entry for file in defining)
-        if is_wrapper or _have_several_authors(defining) or any(map(self._shows_an_export, inside)):
-            return self._of_class(entry, is_alone) or self._of_student(entry.name, [entry], [entry])
-        if is_flat and not any(is_code(path) or tree.is_zip(path) for path in inside):
-            self.others.append(entry)
-            return []
-        return self._of_student(entry.name, [entry], [entry])
+    def _helpers(self, entries: list[Path], defining: list[Path]) -> set[Path]:
+        """Return the entries of a class that are evidently not another student's work."""
+        tree, sources = self.tree, self.sources
+        imported = {e for file in defining for e in sources.named_by(file, defining, strings=False)}
+        authors = [personal_words(Path(file.name)) for file in defining]
+        has_only_files = bool(defining) and not any(map(sources.holds_definition, entries))
+
+        def is_helper(entry: Path) -> bool:
+            inside = list(tree.walk(entry))
+            if any(map(sources.defines, inside)) or any(path in tree.problems for path in inside):
+                return False
+            if (entry in imported and any(map(is_code, inside))) or names_a_helper(entry):
+                return True
+            if self._holds_files(entry):
+                is_data = has_only_files and len(inside) > 1
+                is_report = {path.name for path in inside} >= _REPORT
+                return (is_data or is_report) and not any(map(is_work, inside))
+            if is_document(entry):  # One that names nobody is a handout.
+                return personal_words(Path(entry.name)) in (set(), *authors)
+            return not is_work(entry)
+
+        return set(filter(is_helper, entries))
+
+    def _definitions(self, folder: Path) -> list[Path]:
+        return list(filter(self.sources.defines, self.tree.walk(folder)))
+
+    def _is_loop(self, entry: Path) -> bool:
+        is_link = self.tree.on_disk(entry).is_symlink()
+        return is_link and any(p.resolve().is_relative_to(entry.resolve()) for p in entry.parents)
+
+    def _student(self, path: Path, top: Path) -> str:
+        """Return `monday/ann` for `top/submissions/monday/ann/src`: the steps that say whose."""
+        steps = path.relative_to(top).parts
+        personal = [step for step in steps if personal_words(Path(step))]
+        return "/".join(personal) or steps[0]
 
     def _student_of(self, path: Path) -> str | None:
         """A whole export may have a name like a student's, as `gradebook_2026_101_hw.zip` has."""
@@ -142,7 +242,9 @@ class Roster:
         tree = self.tree
         files = [path for top in among for path in tree.walk(top) if not tree.is_folder(path)]
         code = [file for file in files if is_code(file) and file not in tree.problems]
-        chosen = list(filter(self._defines, code)) or list(filter(self._imports_name, code))
+        chosen = list(filter(self.sources.defines, code)) or list(
+            filter(self.sources.imports_name, code)
+        )
         problems = [f"{path} {tree.problems[path]}" for path in files if path in tree.problems]
         if len(chosen) > 1:  # Names that only look like an export's may have joined two students.
             self.others += [file for file in code if file in among and file not in chosen]
@@ -168,68 +270,25 @@ class Roster:
     def _among_others(self, file: str, classmates: Iterable[Path]) -> Submission:
         """Return a file that shares its folder. Its own are the neighbours that its code names."""
         path = Path(file)
-        named = self._named_by(path, classmates)
+        named = self.sources.named_by(path, classmates)
         large = [entry for entry in named if not fits(self.tree, entry, path)]
         own = (path, *(entry for entry in named if entry not in large))
         left_out = tuple(f"{entry} is over {SUBMISSION}" for entry in large)
         return Submission(file, path.name, own, left_out=left_out)
 
-    def _named_by(self, file: Path, classmates: Iterable[Path]) -> list[Path]:
-        """Return the neighbours that a file imports or names in a string, and theirs in turn."""
-        taken = {file, *filter(self._defines, classmates)}
-        neighbours = [entry for entry in self.tree.children(file.parent) if entry not in taken]
-        found, waiting = [], [file]
-        while waiting:
-            text = self._text(waiting.pop())
-            imported = _words(*re.findall(r"(?m)(?:^|[;:])\s*(?:import|from) ([^#\n]+)", text))
-            imported |= _words(*re.findall(r"(?:%run|import_module\(|__import__\()(.+)", text))
-            quoted = _words(*(match[1] for match in re.findall(r"""(["'])(.*?)\1""", text)))
-            for entry in [entry for entry in neighbours if entry not in found]:
-                name = Path(original_name(entry))
-                is_data = not (is_code(entry) or name.suffix.lower() in (".zip", *_OTHER_ARCHIVES))
-                is_quoted = _words(name.stem if is_data else name.name) <= quoted
-                if name.name.partition(".")[0] in imported or (
-                    is_quoted and not self._holds_definition(entry)
-                ):
-                    found.append(entry)
-                    is_package = entry.name in imported and fits(self.tree, entry, file)
-                    waiting += filter(is_code, self.tree.walk(entry, ()) if is_package else [entry])
-        return sorted(found)
 
-    def _holds_definition(self, entry: Path) -> bool:
-        """Whether a folder or zip has a file that defines the name, and so is some student's."""
-        inside = islice(self.tree.walk(entry), 1, SUBMISSION.files)
-        return any(map(self._defines, inside))
-
-    def _search_for_definition(self, file: Path) -> bool:
-        pattern = rf"(?m)^[ \t]*((class|def)\s+{self.name}\b|{self.name}\s*=[^=])"
-        return bool(re.search(pattern, self._text(file)))
-
-    def _imports_name(self, file: Path) -> bool:
-        return bool(re.search(rf"\bimport\b.*\b{self.name}\b", self._text(file)))
-
-    def _text(self, file: Path) -> str:
-        """Return a file's code, to be searched. Whatever is wrong with it shows when it is run."""
-        if file not in self._texts:
-            self._texts[file], source = "", self.tree.on_disk(file)
-            with suppress(OSError, ValueError, KeyError, TypeError):
-                if is_code(file) and source.is_file() and fits(self.tree, file, file):
-                    self._texts[file] = text = source.read_text("utf-8-sig", errors="replace")
-                    if original_name(file).endswith(".ipynb"):
-                        code = [c for c in json.loads(text)["cells"] if c["cell_type"] == "code"]
-                        self._texts[file] = "\n".join("".join(cell["source"]) for cell in code)
-        return self._texts[file]
-
-
-def _have_several_authors(files: list[Path]) -> bool:
-    """One student's versions are named alike, as `agent.py`, `agent.ipynb` and `old/agent_2.py`."""
-    if not files:
-        return False
-    first = min(files, key=lambda file: (len(file.parts), len(file.stem)))
-    return not all(
-        first.parent in file.parents and file.stem.startswith(first.stem) for file in files
+def _are_versions(files: list[Path]) -> bool:
+    """One student's versions are named alike, as `ann.py`, `ann.ipynb` and `old/ann_2.py` are."""
+    names = sorted((personal_words(Path(file.name)) for file in files), key=len)
+    folders = {frozenset(personal_words(file.parent)) for file in files}
+    extra = {word for name in names for word in name - names[0]}
+    return (
+        len(folders) == 1
+        and all(names[0] <= name for name in names)
+        and all(map(str.isdigit, extra))
     )
 
 
-def _words(*texts: str) -> set[str]:
-    return set(re.findall(r"\w+", " ".join(texts)))
+def _holds_cwd(folder: Path) -> bool:
+    """The grader's own files are in the current folder, so it is never copied whole."""
+    return Path.cwd().is_relative_to(folder.resolve())

@@ -3,6 +3,7 @@
 # Unlike the methods of Path, the tests in os.path answer False for a name that is too long.
 # ruff: noqa: PTH100, PTH112, PTH113
 
+import re
 import shutil
 import tempfile
 import zipfile
@@ -13,12 +14,15 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, Self
 
 from ...core.errors import InputError
+from .naming import is_code, is_hidden
 from .reaper import reaper
 
 MEGABYTE = 2**20
 MOST_NESTED = 4
 # What editors, archivers and installers leave behind. Hidden folders are skipped too.
 _LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", ".DS_Store"}
+# What a virtual environment puts in its folder, where a student's own files may be too.
+_OF_ENVIRONMENT = {"bin", "Scripts", "include", "Include", "lib64", "share", "etc", "pyvenv.cfg"}
 
 
 class Limit(NamedTuple):
@@ -45,19 +49,24 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def _is_litter(name: str, is_folder: bool) -> bool:
-    return name in _LITTER or name.startswith("." if is_folder else "._")
+    return name in _LITTER or (is_hidden(name) if is_folder else name.startswith("._"))
+
+
+def _is_environment(folder: Path) -> bool:
+    return isfile(folder / "pyvenv.cfg")
 
 
 class Tree(ExitStack):
     """Unpacks each zip when it is first looked into, and removes them all on leaving its block.
 
-    `problems` says what is wrong with each path that could not be read. The `ignored` paths are
-    in no folder's listing.
+    `problems` says what is wrong with each path that could not be read, and `replaced` with each
+    that a zip holds twice. The `ignored` paths are in no folder's listing.
     """
 
     def __init__(self, ignored: Iterable[Path] = ()) -> None:
         super().__init__()
         self.problems: dict[Path, str] = {}
+        self.replaced: dict[Path, str] = {}
         self._ignored = {abspath(path) for path in ignored}
         self._unpacked: dict[Path, Path] = {}
         self._listings: dict[Path, list[Path]] = {}
@@ -98,8 +107,10 @@ class Tree(ExitStack):
 
     def _is_listed(self, entry: Path) -> bool:
         is_folder = isdir(entry)
-        if is_folder and isfile(entry / "pyvenv.cfg"):
+        if entry.name in _OF_ENVIRONMENT and _is_environment(entry.parent):
             return False
+        if is_folder and re.search(r"(?i)env[\W\d_]*$", entry.name) and _is_environment(entry):
+            return not is_hidden(entry.name) and any(map(is_code, entry.iterdir()))
         return not _is_litter(entry.name, is_folder) and abspath(entry) not in self._ignored
 
     def walk(self, path: Path, zips: Iterable[Path] | None = None) -> Iterator[Path]:
@@ -128,13 +139,15 @@ class Tree(ExitStack):
         if depth >= MOST_NESTED:
             raise ValueError(f"zips are nested more than {MOST_NESTED} deep")
         with zipfile.ZipFile(self.on_disk(path)) as archive:
-            members = {name: member for member in archive.infolist() if (name := _name_of(member))}
-            small = {name: m for name, m in members.items() if SUBMISSION.allows(m.file_size, 1)}
-            self._reserve(small.values(), SUBMISSION if depth else ARCHIVE)
-            for name, member in members.items():
+            members = {member: name for member in archive.infolist() if (name := _name_of(member))}
+            small = {member for member in members if SUBMISSION.allows(member.file_size, 1)}
+            self._reserve(small, SUBMISSION if depth else ARCHIVE)
+            for member, name in members.items():
+                if isfile(folder / name):
+                    self.replaced[path / name] = "a later file in the zip has the same name"
                 try:
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    if name not in small:
+                    if member not in small:
                         raise ValueError(f"it is over the limit of {SUBMISSION.megabytes} MB")
                     _extract(archive, member, folder / name)
                 except Exception as error:  # One bad member must not cost the others.
