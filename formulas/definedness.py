@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .arms import ARM_BINDERS, ROUND_BINDERS, is_per_arm
 from .build import INFINITY, MINUS_INFINITY, ONE, TRUE, ZERO, call, is_call, relate
 from .kinds import is_whole
-from .nodes import Call, Chain, Node, Symbol, children
+from .nodes import Call, Chain, Node, Number, Symbol, children
 from .ranges import range_of
 from .scope import bound_variable, free_symbols, substitute
 
@@ -69,7 +69,7 @@ def _of_operation(node: Call, integers: frozenset[str]) -> Iterator[Node]:
     first, last = node.args[0], node.args[-1]
     match node.name:
         case "/":
-            yield relate(last, "!=", 0)
+            yield from _nonzero(last)
         case "sqrt":
             yield relate(first, ">=", 0)
         case "log" | "log2" | "log10" | "gamma":
@@ -101,9 +101,25 @@ def _of_power(base: Node, exponent: Node, integers: frozenset[str]) -> Iterator[
         yield relate(base, ">=", 0)
     signs = range_of(exponent, {}).signs()
     if signs == {-1}:
-        yield relate(base, "!=", 0)
+        yield from _nonzero(base)
     elif -1 in signs:
         yield call("or", relate(base, "!=", 0), relate(exponent, ">=", 0))
+
+
+def _nonzero(node: Node) -> Iterator[Node]:
+    """Ask each factor not to be 0. A factor, unlike its square, changes sign at its zeros."""
+    below = children(node)
+    if is_call(node, "*"):
+        for factor in below:
+            yield from _nonzero(factor)
+    elif is_call(node, "abs", "sqrt", "neg") or (is_call(node, "^") and _is_positive(below[1])):
+        yield from _nonzero(below[0])
+    else:
+        yield relate(node, "!=", 0)
+
+
+def _is_positive(node: Node) -> bool:
+    return isinstance(node, Number) and node.value > 0
 
 
 def _is_probability(p: Node) -> Node:

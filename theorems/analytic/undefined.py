@@ -2,9 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import product
 
+from ...formulas.balls import hull, to_value
+from ...formulas.build import sub
 from ...formulas.definedness import requirements
-from ...formulas.nodes import Node
+from ...formulas.intervals import decide, enclose
+from ...formulas.kinds import is_continuous
+from ...formulas.nodes import Chain, Node
 from ...formulas.ranges import throughout
 from ...formulas.scope import free_symbols
 from ..claim import Claim
@@ -32,7 +38,7 @@ def undefined_part(
     """Hunt for a failure of each requirement in turn, where the earlier ones are met.
 
     A pole is a single point, which the hunt on the claim itself has no reason to approach.
-    `exact_zero` finds one at an irrational point.
+    `exact_zero` finds one at a simple irrational point.
     """
     found, conditions = hunt.undefined, list[Node]()
     for need in _open_requirements(claim, case, hunt)[:_MOST_REQUIREMENTS]:
@@ -47,7 +53,7 @@ def undefined_part(
             if reading.status is Status.UNDEFINED:
                 found = found if conditions else (point, reading.cause)
                 conditions.append(need)
-        elif (point := exact_zero(search)) is not None:
+        elif (point := _sign_change(search) or exact_zero(search)) is not None:
             found = found or (point, "a divisor, or the argument of a logarithm, is 0")
             conditions.append(need)
     return Undefined(*found, tuple(conditions)) if found else None
@@ -64,6 +70,23 @@ def _open_requirements(claim: Claim, case: Case, hunt: Hunt) -> list[Node]:
         for need, event in events.items()
         if free_symbols(event) <= set(hunt.domain.names) and not throughout(event, hunt.domain.box)
     ]
+
+
+def _sign_change(search: Hunt) -> Point | None:
+    """Return a point next to a zero of what must not be 0, shown by its change of sign."""
+    if not (isinstance(search.event, Chain) and search.event.relations == ("!=",)):
+        return None
+    value, domain = sub(*search.event.operands), search.domain
+    reals = [x for x in domain.variables if x not in domain.integers and is_continuous(value, x)]
+    for row, x in product(search.inside().nearest(3).points, reals):
+        point = search.balls.point(row)
+        ends = [point[x] * (1 + Fraction(side, 10**5)) for side in (-1, 1)]
+        left, right = (enclose(value, point | {x: end}) for end in ends)
+        between = point | {x: hull(*map(to_value, ends))}
+        is_inside = all(decide(condition, between) for condition in domain.conditions)
+        if left * right < 0 and is_inside and enclose(value, between).is_finite():
+            return point
+    return None
 
 
 def _failure(search: Hunt, hunt: Hunt) -> Point | None:
