@@ -70,7 +70,10 @@ class _Expansion:
     def _call(self, name: str, macro: Macro, stream: Stream) -> list[Item]:
         self.latest = name
         if macro.body is None:
-            raise InputError(f"the definition of `{name}` is too intricate: use \\newcommand")
+            raise InputError(
+                f"the definition of `{name}` is too intricate, or depends on a condition: "
+                "define it once with \\newcommand, or give `says`"
+            )
         if macro.starred:
             stream.accept("*")
         arguments = {}

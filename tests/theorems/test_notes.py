@@ -672,3 +672,20 @@ def test_a_claim_in_another_encoding_is_refused(tmp_path, content):
     assert "UTF-8" in error.summary
     assert error.id.isascii()
     assert to_text(claim.says) == "x <= 2*x"
+
+
+@pytest.mark.parametrize(
+    ("preamble", "reading"),
+    [
+        (r"\newif\ifloose \loosetrue \ifloose\def\c{4}\else\def\c{2}\fi", "4 > 3"),
+        (r"\newif\ifloose \ifloose\def\c{4}\else\def\c{2}\fi", "2 > 3"),
+        (r"\ifdefined\loose\def\c{4}\else\def\c{2}\fi", "depends on a condition"),
+        (r"\ifdefined\loose\def\c{4}\else\def\c{2}\fi \def\c{5}", "5 > 3"),
+        (r"\def\c{4} \ifdefined\slides\def\c{\textcolor{red}{4}}\fi", "4 > 3"),
+    ],
+)
+def test_a_macro_has_the_definition_of_the_branch_that_is_taken(tmp_path, preamble, reading):
+    path = tmp_path / "notes.tex"
+    path.write_text(f'{preamble}\n% regretcheck: id = "c"\n\\[ \\c > 3 \\]\n')
+    (claim,) = read_claims(path)
+    assert reading in (claim.summary if isinstance(claim, Result) else to_text(claim.says))

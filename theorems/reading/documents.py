@@ -16,7 +16,7 @@ from .library import Library, Parsed
 from .mentions import Mention, may_have_claims, tex_mentions
 from .scope import COMMAND, Scope
 from .sources import Dialect, Source
-from .switches import is_left_out, is_switched_off
+from .switches import is_in_doubt, is_left_out, is_switched_off
 
 _MAX_DEPTH = 30
 _MAX_FOLLOWED = 10_000
@@ -107,7 +107,8 @@ class Document:
             advance(comment.start)
             if ignored_inputs(entry) is None:
                 entry = with_formula(entry, source, comment, self.scope.macros, advance)
-                entry = replace(entry, macros=dict(self.scope.macros), missing=tuple(self.missing))
+                macros = self.scope.for_formulas()
+                entry = replace(entry, macros=macros, missing=tuple(self.missing))
                 self._add(entry, place)
         advance(len(source.text) + 1)
 
@@ -125,8 +126,18 @@ class Document:
             if self.scope.inputs_a_file(step):
                 self._call(step, Cursor(text, offset), place)
         elif not (step.weak and step.name in self.scope.macros):
-            self.scope.define(step)
+            self._define(step, place)
             self.bodies.append((step.macro.body or "", place))
+
+    def _define(self, definition: Definition, place: _Place) -> None:
+        before = self.scope.macros.get(definition.name, definition.macro)
+        if before != definition.macro and place.source.is_tex:
+            (text, offset), document = place.within[-1], self.text
+            is_off = is_switched_off(text, offset, document)
+            if is_off or is_in_doubt(text, offset, document):
+                self.scope.define_conditionally(definition, is_off)
+                return
+        self.scope.define(definition)
 
     def _call(self, name: str, cursor: Cursor, place: _Place) -> None:
         macro = self.scope.macros.get(name)

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from ...core.errors import InputError
 from ...formulas.notation.macros import Macro
+from ...formulas.notation.tex import items_of, source_of
+from ...formulas.notation.tidy import tidy
 from .definitions import Cursor, Definition, Edge
 from .inputs import LOADER
 
@@ -12,11 +15,22 @@ COMMAND = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[A-Za-z@]+")
 _MAX_EXPANSIONS = 30
 
 
+def _as_printed(macro: Macro) -> str | None:
+    """Return a macro's body without colours and sizes, in which a handout may differ."""
+    try:
+        return macro.body and source_of(tidy(items_of(macro.body)))
+    except InputError:
+        return macro.body
+
+
 class Scope:
     def __init__(self) -> None:
         self.macros: dict[str, Macro] = {}
         # The definitions that each macro had before its present one.
         self.earlier: dict[str, set[Macro]] = {}
+        # For a macro that was redefined under a condition, its last definition and the one that
+        # formulas get in its place. With no body, that one refuses the formula.
+        self.conditional: dict[str, tuple[Macro, Macro]] = {}
         # The text of each definition, and whether using it inputs a file, where that is known.
         self.written: dict[str, str] = {}
         self.loads: dict[str, bool] = {}
@@ -44,6 +58,19 @@ class Scope:
             self.macros[name] = (
                 self.macros.get(macro.body or "", macro) if macro.primitive else macro
             )
+
+    def for_formulas(self) -> dict[str, Macro]:
+        """Return the macros as they print. Only inputs are followed in every branch."""
+        pairs = self.conditional.items()
+        return self.macros | {x: due for x, (last, due) in pairs if self.macros.get(x) is last}
+
+    def define_conditionally(self, definition: Definition, is_off: bool) -> None:
+        """Redefine a macro in a branch that is switched off, or that may be."""
+        before = self.for_formulas()[definition.name]
+        self.define(definition)
+        if last := self.macros.get(definition.name):
+            is_settled = is_off or _as_printed(before) == _as_printed(last)
+            self.conditional[definition.name] = last, before if is_settled else Macro(None)
 
     def inputs_a_file(self, name: str) -> bool:
         """Whether a macro has \\input or the like in its body, or in that of a macro it uses."""

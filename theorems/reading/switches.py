@@ -28,6 +28,11 @@ def is_switched_off(text: str, offset: int, document: str) -> bool:
     )
 
 
+def is_in_doubt(text: str, offset: int, document: str) -> bool:
+    """Whether a place in `text` stands under a condition whose value is not known."""
+    return any(_value(switch, document) is None for switch, _ in _conditions(text, offset))
+
+
 def is_left_out(name: str, document: str) -> bool:
     """Whether \\includeonly leaves out the file that an \\include names."""
     listed = ",".join(re.findall(r"\\includeonly\s*\{([^{}]*)\}", document))
