@@ -10,11 +10,11 @@ from flint import arb, arb_series, ctx, fmpq
 from ..core.errors import InputError
 from . import balls, quadrature
 from .balls import UNKNOWN, TooLong, Undefined, Value, rational, signs, to_value
-from .build import ZERO, call, neg
+from .build import ZERO, call, is_call, neg
 from .chance import replaced, without_chance
 from .functions import CONSTANTS, DERIVED, PRIMITIVES, rigorously
 from .growth import Tail
-from .nodes import Call, Chain, Node, Number, Symbol
+from .nodes import Call, Chain, Node, Number, Symbol, children
 from .numeric import Floats
 from .quadrature import Body
 from .ranges import Range, connect, verdict
@@ -81,6 +81,10 @@ class Rigorous:
         if self.work > self.allowance:
             raise TooLong
         name, args = node.name, node.args
+        if name == "/" and all(is_call(arg, "log") for arg in args):
+            x, base = (self.value(children(arg)[0], env) for arg in args)
+            if isinstance(x, fmpq) and (whole := balls.whole(base) or 0) > 1:
+                return balls.logarithm_to(whole, x)
         if name in PRIMITIVES:
             values = [self.value(arg, env) for arg in args]
             result = rigorously(name, values)

@@ -197,6 +197,8 @@ def _role(text: Token, role: str, cells: list[Cell]) -> str:
     lowered = words.lower()
     if text.type == "QUANTIFIER" or (role == "condition" and not words):
         return "condition"
+    if not words and text.startswith(")"):
+        return "reason"
     if _CONFIDENCE.match(lowered):
         return "confidence"
     if _SEQUEL.match(lowered) or _SEQUEL.match(f"{lowered}."):

@@ -46,10 +46,10 @@ def _includes_first(condition: Node, indices: set[Symbol], vocabulary: Vocabular
     if not isinstance(condition, Chain):
         return None
     match condition.operands, condition.relations:
-        case (index, Symbol("K")), ("<=",) if index in indices:
-            return True
-        case (index, low), (relation,) if index in indices:
-            beyond_first = (relation, low) in (("!=", ONE), (">", ONE), (">=", lift(2)))
+        case (index, end), (relation,) if index in indices:
+            if (relation, end) in (("<=", Symbol("K")), (">=", ONE)):
+                return True
+            beyond_first = (relation, end) in (("!=", ONE), (">", ONE), (">=", lift(2)))
             return False if beyond_first else None
         case (low, index, high), _ if index in indices and (low, high) == _WHOLE_LINE:
             return True

@@ -39,6 +39,8 @@ def conditions_of(lexemes: list[Token], builder: Builder) -> list[Node]:
 def statement_of(display: Display, builder: Builder) -> tuple[Node, list[Node]]:
     """Conditions beside a single statement are its domain; among several, each keeps its own."""
     shared, names = display.conditions, builder.names
+    for statement in display.statements:
+        _check_reach(statement, builder.vocabulary)
     for cell, statement in display.unworded:
         if name := bounded_name(cell):
             _check_is_hypothesis(name, cell, statement, builder.vocabulary)
@@ -64,6 +66,21 @@ def statement_of(display: Display, builder: Builder) -> tuple[Node, list[Node]]:
         level = builder.build(syntax_of(display.confidence), Scope())
         node = Chain((Call("P", (node,)), level), (">=",))
     return node, conditions
+
+
+def _check_reach(statement: Statement, vocabulary: Vocabulary) -> None:
+    """In `A \\iff B(x) \\quad \\forall x`, the quantifier may belong to B alone."""
+    if "iff" in statement.lexemes:
+        first = statement.lexemes[: statement.lexemes.index(Token("IMPLIES", "iff"))]
+        spelled = {x for name in first for x in (str(name), *indices(name))}
+        for name in (
+            x for x in statement.conditions if x.type == "NAME" and x in statement.lexemes
+        ):
+            if name not in spelled and not vocabulary.knows(name):
+                raise InputError(
+                    f"the condition on `{name}` may belong to the whole equivalence or to its "
+                    "last side: state each direction as a claim"
+                )
 
 
 def _note_asides(display: Display, statements: list[Node], builder: Builder) -> None:
@@ -123,12 +140,11 @@ def _printed_conditions(lexemes: list[Token], builder: Builder) -> list[Node]:
     arms = [index for index in "aijk" if not builder.vocabulary.knows(index)]
     for piece in separate(lexemes):
         vocabulary, name = builder.vocabulary, str(piece[0])
-        is_new = piece[0].type == "NAME" and not vocabulary.knows(name)
+        is_new = piece[0].type == "NAME" and not builder.names.means_something(name, Scope())
         if name in arms and _leaves_out_best_arm(piece):
             conditions.append(Chain((Symbol(name), ONE), ("!=",)))
             continue
-        is_defined = vocabulary.declared(name) in vocabulary.definitions
-        if piece[1:2] in (["=="], [":="]) and (is_new or is_defined):
+        if piece[1:2] in (["=="], [":="]) and (is_new or _may_be_redefined(name, vocabulary)):
             value = vocabulary.written_out(builder.build(syntax_of(piece[2:]), Scope()))
             builder.use(replace(vocabulary, printed={**vocabulary.printed, name: value}))
             continue
@@ -140,6 +156,16 @@ def _printed_conditions(lexemes: list[Token], builder: Builder) -> list[Node]:
         declared = used.difference(vocabulary.words, vocabulary.definitions)
         builder.use(replace(vocabulary, variables=vocabulary.variables | declared))
     return conditions
+
+
+def _may_be_redefined(name: str, vocabulary: Vocabulary) -> bool:
+    """Whether `name` has a definition that is no other name for T or K, and that no other uses."""
+    declared, definitions = vocabulary.declared(name), vocabulary.definitions
+    if declared is None or declared not in definitions:
+        return False
+    if definitions[declared] == Symbol("T") or definitions[declared] == Symbol("K"):
+        return False
+    return not any(declared in vocabulary.depends_on(x) for x in (*definitions, *vocabulary.random))
 
 
 def _leaves_out_best_arm(piece: list[Token]) -> bool:

@@ -14,8 +14,9 @@ from ...core.checks import Context
 from ...core.guard import time_limit
 from ...core.results import HOLDING, Finding, Verdict
 from ...core.wording import count, show_value
+from ...formulas.arms import is_per_arm
 from ...formulas.balls import rational
-from ...formulas.build import INFINITY, MINUS_INFINITY, is_call, links
+from ...formulas.build import INFINITY, MINUS_INFINITY, call, is_call, links
 from ...formulas.nodes import Chain, children, walk
 from ...formulas.text import to_text
 from ...formulas.words import ORDERS
@@ -41,9 +42,22 @@ def check_formula(claim: Claim, context: Context) -> Finding:
         return Finding(Verdict.UNCHECKED, reason)
     with np.errstate(all="ignore"):
         finding = _check(claim, context)
-    if is_about_arms(claim) and finding.verdict in HOLDING:
-        return replace(finding, summary=f"{finding.summary} Means lie in [0, 1].")
-    return finding
+        if not is_about_arms(claim) or finding.verdict not in HOLDING:
+            return finding
+        if _premise_is_never_met(claim, context):
+            summary = (
+                "No arm with a gap was found to meet its premise, so nothing could have refuted "
+                "it. To include the best arm, put the statement in all_arms(…)."
+            )
+            return Finding(Verdict.VACUOUS, summary)
+    return replace(finding, summary=f"{finding.summary} Means lie in [0, 1].")
+
+
+def _premise_is_never_met(claim: Claim, context: Context) -> bool:
+    says = formulas_of(claim)[0]
+    if not (is_call(says, "implies") and is_per_arm(premise := children(says)[0])):
+        return False
+    return _check(replace(claim, says=call("not", premise)), context).verdict in HOLDING
 
 
 def _check(claim: Claim, context: Context) -> Finding:

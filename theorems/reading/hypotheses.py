@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import pairwise
 
 from ...core.errors import InputError
-from ...formulas.arms import OUTCOMES, ROUND_BINDERS, is_per_arm
-from ...formulas.build import MIRRORED, ONE, ZERO, call, is_call, links, relate
+from ...formulas.arms import ARM_SYMBOLS, INSTANCE_SYMBOLS, OUTCOMES, ROUND_BINDERS, is_per_arm
+from ...formulas.build import MIRRORED, ONE, ZERO, both, call, is_call, links, relate
 from ...formulas.definedness import requirements
 from ...formulas.kinds import is_event
 from ...formulas.limits import check_magnitude
 from ...formulas.nodes import Chain, Node, Symbol, children, walk
 from ...formulas.notation.quantifiers import states_every_round
-from ...formulas.notation.vocabulary import Vocabulary
+from ...formulas.notation.vocabulary import Vocabulary, spelled_word
 from ...formulas.scope import free_symbols
 from ...formulas.text import to_text
 
 _MEANS = ("mu_a", "mu_star")
-_AT_BEST_ARM = ({Symbol("Delta_a"), ZERO}, {Symbol("mu_a"), Symbol("mu_star")})
 _GAPS = ("Delta_a", "Delta_min", "Delta_max")
 
 
@@ -40,11 +41,6 @@ def check_arm_of_premise(says: Node) -> None:
             check_arm_of_premise(part)
     elif is_call(says, "implies"):
         premise, conclusion = children(says)
-        if _picks_best_arm(premise):
-            raise InputError(
-                f"`{to_text(premise)}` holds only for a best arm, and a statement about one arm "
-                "speaks of the others: put it in all_arms(…), or add \\forall i"
-            )
         if not is_per_arm(premise):
             check_arm_of_premise(conclusion)
         elif not is_per_arm(conclusion) and not free_symbols(premise) & OUTCOMES:
@@ -52,11 +48,6 @@ def check_arm_of_premise(says: Node) -> None:
                 f"`{to_text(premise)}` may be assumed of every arm or of some arm: "
                 "put it in all_gaps(…), all_arms(…) or any_gaps(…), or move it to for_all"
             )
-
-
-def _picks_best_arm(premise: Node) -> bool:
-    is_equation = isinstance(premise, Chain) and premise.relations == ("==",)
-    return is_equation and set(children(premise)) in _AT_BEST_ARM
 
 
 def check_rounds(says: Node, conditions: Sequence[Node], vocabulary: Vocabulary) -> None:
@@ -98,6 +89,29 @@ def check_means(says: Node, conditions: Sequence[Node], variables_too: bool) -> 
                 f"`{name}` may go {side} to {to_text(end)}, but only means in [0, 1] are checked: "
                 "narrow the range, or state the claim for means that are scaled to [0, 1]"
             )
+
+
+def relations_of_arms(says: Node, conditions: Sequence[Node]) -> list[Node]:
+    """Return how variables such as `Delta_i` and `mu_star` would be related, if they were an arm's.
+
+    A claim that declares them all, and ranges over no arms, treats them as unrelated numbers.
+    """
+    names = sorted(free_symbols(says).union(*map(free_symbols, conditions)))
+    words = {spelled[0]: Symbol(x) for x in names if (spelled := spelled_word(x))}
+    used = {word for word, symbol in words.items() if symbol.name in free_symbols(says)}
+    idle = words.keys() & ARM_SYMBOLS
+    if idle and not used & ARM_SYMBOLS and used & INSTANCE_SYMBOLS:
+        raise InputError(
+            f"`{words[min(idle)].name}` is in a condition only, where it may be one number or "
+            "stand for every arm: put the condition in all_gaps(…) or all_arms(…), or rename it"
+        )
+    gaps = [words[word] for word in ("Delta_min", "Delta_a", "Delta_max") if word in words]
+    relations = [relate(small, "<=", large) for small, large in pairwise([ZERO, *gaps])]
+    if {"mu_a", "mu_star"} <= words.keys():
+        gap = call("-", words["mu_star"], words["mu_a"])
+        is_named = "Delta_a" in words
+        relations.append(relate(gap, "==", words["Delta_a"]) if is_named else relate(gap, ">=", 0))
+    return [reduce(both, relations)] if relations else []
 
 
 def counts_of(laws: Iterable[Node]) -> frozenset[str]:

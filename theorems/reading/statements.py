@@ -28,6 +28,7 @@ from .hypotheses import (
     counts_of,
     for_every_arm,
     implied_by_laws,
+    relations_of_arms,
 )
 from .ordering import FUNCTION_KEY, in_order_of_use, reading_order
 from .sizes import counts_arms_with_k, is_synonym, later_synonym, loose_sizes
@@ -304,6 +305,8 @@ class _Reader:
         mentioned = frozenset(self.random).union(*map(free_symbols, conditions))
         self.for_all += tuple(implied_by_laws(laws, mentioned, self.integers))
         if not of_arms:
+            with self.entry.at("for_all"):
+                self.asides += tuple(relations_of_arms(says, conditions))
             return
         rewards = self.keys.get("rewards", "")
         with self.entry.at("says"):
