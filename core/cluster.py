@@ -105,11 +105,14 @@ def cluster(address: str) -> Iterator[Executor]:
     """Give an executor for the Dask scheduler at an address."""
     try:
         from distributed import Client
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'regretcheck[cluster]'") from None
     connect: Any = Client
     with _quiet_client():
         try:
+            # A client given a malformed address stays half open, and can block the next client.
+            resolve_address(address)
             client = connect(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ClusterError(f"cannot reach a Dask scheduler at {address}: {error}") from None

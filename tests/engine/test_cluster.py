@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -48,12 +49,12 @@ def test_the_cluster_gives_the_same_numbers(cluster, kill):
         assert np.array_equal(getattr(found, field), getattr(alone, field))
 
 
-def test_a_malformed_address_is_unusable_input():
-    with (
-        pytest.raises(InputError, match="cannot reach a Dask scheduler"),
-        executor(1, "no://127.0.0.1"),
-    ):
+@pytest.mark.parametrize("address", ["no://127.0.0.1", "tcp://127.0.0.1:port", "127.0.0.1"])
+def test_a_malformed_address_is_unusable_input_and_leaves_no_client_running(address):
+    before = set(threading.enumerate())
+    with pytest.raises(InputError, match="cannot reach a Dask scheduler"), executor(1, address):
         pass
+    assert not [x for x in set(threading.enumerate()) - before if x.name == "IO loop"]
 
 
 def small_cluster(workers):
