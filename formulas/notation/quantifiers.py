@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 
+from ...core.errors import InputError
 from ..arms import is_per_arm
 from ..build import INFINITY, MINUS_INFINITY, ONE, both, call, lift
 from ..nodes import Call, Chain, Node, Symbol
 from ..scope import free_symbols
+from ..text import to_text
 from .gaps import divides_by_gap, excludes_best
 from .vocabulary import Synonym, Vocabulary
 
@@ -39,6 +42,26 @@ def over_stated_arms(
         return node, others
     guarded = call("implies", reduce(both, guards), node) if guards else node
     return Call("all_arms", (guarded,)), [x for x in others if x not in guards]
+
+
+def check_arms_are_spoken_of(
+    node: Node, conditions: Sequence[Node], arm: str | None, vocabulary: Vocabulary
+) -> None:
+    """Refuse "for all i such that μ_i ≤ 1/2" beside a statement about no one arm."""
+    if is_per_arm(vocabulary.written_out(node)):
+        return
+    indices = {Symbol(arm or "a"), Symbol("a")}
+    for earlier, later in pairwise(conditions):
+        if is_per_arm(later) and _includes_first(earlier, indices, vocabulary) is not None:
+            raise every_arm_or_some(later)
+
+
+def every_arm_or_some(condition: Node) -> InputError:
+    """Return the error for a condition on one arm that does not say which arms must meet it."""
+    return InputError(
+        f"`{to_text(condition)}` may be assumed of every arm or of some arm: "
+        "put it in all_gaps(…), all_arms(…) or any_gaps(…), or move it to for_all"
+    )
 
 
 def _includes_first(condition: Node, indices: set[Symbol], vocabulary: Vocabulary) -> bool | None:

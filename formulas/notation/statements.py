@@ -15,7 +15,7 @@ from ..words import AVERAGES
 from .building import Builder, joined
 from .display import Display, Statement, bounded_name, claimed_or_assumed
 from .lists import separate
-from .quantifiers import over_stated_arms, states_every_round
+from .quantifiers import check_arms_are_spoken_of, over_stated_arms, states_every_round
 from .spelling import indices
 from .syntax import Syntax, show, syntax_of
 from .vocabulary import Scope, Vocabulary
@@ -57,6 +57,7 @@ def statement_of(display: Display, builder: Builder) -> tuple[Node, list[Node]]:
         node = (on_paths and _in_every_round(tree, stated, builder, scope)) or builder.build(
             tree, scope
         )
+        check_arms_are_spoken_of(node, stated, names.free_arm, builder.vocabulary)
         nodes.append(under(*over_stated_arms(node, own, names.free_arm, builder.vocabulary)))
     node = joined("and", nodes)
     _note_asides(display, nodes, builder)

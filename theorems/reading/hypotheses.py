@@ -12,7 +12,7 @@ from ...formulas.definedness import requirements
 from ...formulas.kinds import is_event
 from ...formulas.limits import check_magnitude
 from ...formulas.nodes import Chain, Node, Symbol, children, walk
-from ...formulas.notation.quantifiers import states_every_round
+from ...formulas.notation.quantifiers import every_arm_or_some, states_every_round
 from ...formulas.notation.vocabulary import Vocabulary, spelled_word
 from ...formulas.scope import free_symbols
 from ...formulas.text import to_text
@@ -44,10 +44,7 @@ def check_arm_of_premise(says: Node) -> None:
         if not is_per_arm(premise):
             check_arm_of_premise(conclusion)
         elif not is_per_arm(conclusion) and not free_symbols(premise) & OUTCOMES:
-            raise InputError(
-                f"`{to_text(premise)}` may be assumed of every arm or of some arm: "
-                "put it in all_gaps(…), all_arms(…) or any_gaps(…), or move it to for_all"
-            )
+            raise every_arm_or_some(premise)
 
 
 def check_rounds(says: Node, conditions: Sequence[Node], vocabulary: Vocabulary) -> None:
