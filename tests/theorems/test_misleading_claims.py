@@ -34,14 +34,15 @@ def table(text):
 @pytest.fixture
 def claim(tmp_path):
     def read(row):
-        parts = [part.strip() for part in f"{row};;;;;".split(";")]
-        says, for_all, integers, random, let, algorithm = parts[:6]
+        parts = [part.strip() for part in f"{row};;;;;;".split(";")]
+        says, for_all, integers, random, let, algorithm, rewards = parts[:7]
         path = tmp_path / "claim.toml"
         path.write_text(
             f"[[claim]]\nid = 'c'\nsays = {json.dumps(says)}\n"
             f"for_all = {json.dumps(listed(for_all))}\nintegers = {json.dumps(integers.split())}\n"
             f"random = {table(random)}\nlet = {table(let)}\n"
-            + (f"algorithm = '{algorithm}'" if algorithm else "")
+            + (f"algorithm = '{algorithm}'\n" if algorithm else "")
+            + (f"rewards = '{rewards}'" if rewards else "")
         )
         return read_claims(path)[0]
 

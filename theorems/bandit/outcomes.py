@@ -27,9 +27,17 @@ def from_counts(case: Case, pulls: NDArray[Any], totals: NDArray[Any] | None = N
     """
     columns = {"R": pulls @ case.gaps} | _per_arm("n_a", pulls)
     if totals is not None:
+        totals = _without_drift(case, pulls, totals)
         columns |= _per_arm("mean_a", totals / np.maximum(pulls, 1))
         columns["Reward"] = totals.sum(axis=-1)
     return columns
+
+
+def _without_drift(case: Case, pulls: NDArray[Any], totals: NDArray[Any]) -> NDArray[Any]:
+    """Multiply where an arm always pays one value: adding it up rounds the same way each time."""
+    assert case.instance is not None
+    low, high = np.array([arm.support for arm in case.instance.arms]).T
+    return np.where(low == high, pulls * case.instance.means, totals)
 
 
 def _per_arm(word: str, table: NDArray[Any]) -> Columns:

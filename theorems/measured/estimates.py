@@ -117,9 +117,9 @@ def _estimate_link(
         applies = applies & np.asarray(evaluate(with_ties(guard), values), dtype=bool)
     if not applies.any():
         return None
-    sides = Chain((Symbol("lhs"), Symbol("rhs")), (relation,))
+    sides = link.comparison
     loose = with_ties(sides) if relation in ("<=", ">=", "==") or not quantities else sides
-    fails = applies & ~np.asarray(evaluate(loose, {"lhs": lhs, "rhs": rhs}), dtype=bool)
+    fails = applies & ~np.asarray(evaluate(loose, values), dtype=bool)
     ratios = _ratio(lhs, relation, rhs)
     run = int(np.where(fails if fails.any() else applies, ratios, -np.inf).argmax())
     left, right = float(lhs[run]), float(rhs[run])

@@ -2,10 +2,12 @@
 
 from fractions import Fraction
 
+from ...formulas.build import is_call
 from ...formulas.nodes import Call, Chain, Node, Number, children, with_children
 
 RELATIVE_ROUNDING = Fraction(1, 10**12)
 ABSOLUTE_ROUNDING = Fraction(1, 10**10)
+_LARGEST_SIZE = Number(Fraction(10**300))
 
 
 def with_ties(node: Node) -> Node:
@@ -26,9 +28,9 @@ def with_ties(node: Node) -> Node:
 def _tied(left: Node, relation: str, right: Node) -> Node:
     match relation:
         case "<=":
-            return Chain((left, _nudged_up(right)), ("<=",))
+            return Chain((left, Call("+", (right, _rounding(left, right)))), ("<=",))
         case "<":
-            return Chain((_nudged_up(left), right), ("<",))
+            return Chain((Call("+", (left, _rounding(left, right))), right), ("<",))
         case "==":
             return Call("and", (_tied(left, "<=", right), _tied(right, "<=", left)))
         case "!=":
@@ -36,6 +38,19 @@ def _tied(left: Node, relation: str, right: Node) -> Node:
     return _tied(right, relation.replace(">", "<"), left)
 
 
-def _nudged_up(node: Node) -> Node:
-    relative = Call("*", (Number(RELATIVE_ROUNDING), Call("abs", (node,))))
-    return Call("+", (node, Call("+", (relative, Number(ABSOLUTE_ROUNDING)))))
+def _rounding(left: Node, right: Node) -> Node:
+    """How far apart rounding may have put two equal sides. It is finite even if one side is not."""
+    size = Call("min", (Call("max", (_size(left), _size(right))), _LARGEST_SIZE))
+    return Call("+", (Call("*", (Number(RELATIVE_ROUNDING), size)), Number(ABSOLUTE_ROUNDING)))
+
+
+def _size(node: Node) -> Node:
+    """A formula's size if none of its terms cancelled, since their rounding does not cancel."""
+    below = children(node)
+    if is_call(node, "+", "-"):
+        return Call("+", tuple(map(_size, below)))
+    if is_call(node, "*"):
+        return Call("*", tuple(map(_size, below)))
+    if is_call(node, "/"):
+        return Call("/", (_size(below[0]), Call("abs", below[1:])))
+    return _size(below[0]) if is_call(node, "neg", "abs") else Call("abs", (node,))
