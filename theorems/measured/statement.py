@@ -125,12 +125,11 @@ class Statement:
             event = Call("implies", (guard, event))
         used = free_symbols(event)
         fixed = {name: enclose(node, given) for name, node in self._fixed.items() if name in used}
+        values = fixed | means | {name: _rounded(value) for name, value in run.items()}
         if used & run.keys() and not used & means.keys():
             # A strict inequality can hold by less than a tie allows for, as exp(-R) > 0 does.
-            return decide(event, fixed | run) or decide(with_ties(event), fixed | run)
-        if used & means.keys():
-            run = {name: _rounded(value) for name, value in run.items()}
-        return decide(event, fixed | means | run)
+            return decide(event, values) or decide(with_ties(event), values)
+        return decide(event, values)
 
     @property
     def is_bound(self) -> bool:
