@@ -155,9 +155,9 @@ def test_no_marked_claim_of_a_folder_is_dropped_and_unrelated_files_are_harmless
     claim = '% regretcheck: id = "{}"\n\\[ 1 < 2 \\]\n'
     table = 'id = "t"\nsays = "1 < 2"\n'
     files = {
-        "shared/far.tex": claim.format("far"),
+        "common/far.tex": claim.format("far"),
         "course/part.tex": claim.format("near"),
-        "course/main.tex": "\\documentclass{book}\\input{part}\\input{../shared/far}\\input{lost}",
+        "course/main.tex": "\\documentclass{book}\\input{part}\\input{../common/far}\\input{lost}",
         "course/typo.tex": claim.replace("tch", "t-ch").format("typo"),
         "course/plural.toml": f"[[claims]]\n{table}",
         "course/second.toml": f"[[claim]]\n{table}[[Claim]]\n{table}".replace('"t"', '"ok"', 1),
