@@ -80,6 +80,11 @@ def show_evidence(result: Result) -> str:
     return "\n".join(lines)
 
 
+def as_argument(path: str) -> str:
+    """Return a path for a replay command, so that it cannot be taken for an option."""
+    return f"./{path}" if path.startswith("-") else path
+
+
 def count(number: int, noun: str) -> str:
     """Return "1 check" or "2 checks"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -14,7 +14,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -24,6 +24,7 @@ import psutil
 
 from .errors import WorkerDiedError
 from .guard import Attempt, Block
+from .reaper import reaper
 
 Value = TypeVar("Value")
 
@@ -39,9 +40,6 @@ sys.path[:] = sys.argv[1:]
 from regretcheck.core.serving import serve
 serve()
 """
-# Kills a worker whose parent was killed. The worker cannot see to that itself, since a long call
-# in C stops all its threads. Only the parent holds the pipe, so the read ends when the parent does.
-_WATCHDOG = "import os, sys; sys.stdin.read(); os.kill(int(sys.argv[1]), 9)"
 # Idle threads of the linear algebra library would spin, and use up a job's processor time.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -70,13 +68,8 @@ class _Worker:
                 stdout=subprocess.PIPE,
                 env=os.environ | _ONE_THREAD,
             )
-            self._watchdog = psutil.Popen(
-                [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self._child.pid)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+            self._cleanup = ExitStack()
+            self._cleanup.enter_context(reaper("process", self._child.pid))
         self._interpreter: psutil.Process = self._child
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self.block: Block | None = None
@@ -120,13 +113,13 @@ class _Worker:
         return None
 
     def kill(self) -> None:
-        for process in (self._interpreter, self._child, self._watchdog):
+        for process in (self._interpreter, self._child):
             with suppress(psutil.Error):
                 process.kill()
-        for process in (self._child, self._watchdog):
-            with suppress(OSError):
-                process.stdin.close()
-            process.wait()
+        self._cleanup.close()
+        with suppress(OSError):
+            self._child.stdin.close()
+        self._child.wait()
 
 
 class Workers:

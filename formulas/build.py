@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import reduce
 
-from .nodes import Call, Chain, Node, Number, Symbol
+from .nodes import Call, Chain, Node, Number, Symbol, children
 
 Operand = Node | int | Fraction
 
@@ -108,6 +108,13 @@ def when(condition: Node, then: Operand, otherwise: Operand) -> Node:
 def links(chain: Chain) -> list[Chain]:
     """Split a chain into its comparisons."""
     return [Chain(chain.operands[i : i + 2], (r,)) for i, r in enumerate(chain.relations)]
+
+
+def joined_by(connective: str, event: Node) -> list[Node]:
+    """List the parts of a conjunction or a disjunction."""
+    if is_call(event, connective):
+        return [part for child in children(event) for part in joined_by(connective, child)]
+    return [event]
 
 
 def is_call(node: Node, *names: str) -> bool:

@@ -19,6 +19,7 @@ from .nodes import Call, Chain, Node, Number, Symbol, children, walk, with_child
 from .ranges import EVERYTHING, Range, range_of
 from .scope import bound_variable, free_symbols, substitute
 from .solving import Cell, Solver, Unsolved, coefficients, expand
+from .words import AVERAGES
 
 _MOST_KINKS = 6
 _FAMILIES: dict[str, Callable[[Node, Node], Law]] = {
@@ -98,7 +99,7 @@ class _Model:
 
     def rewrite(self, node: Node) -> Node:
         node = with_children(node, tuple(map(self.rewrite, children(node))))
-        if not isinstance(node, Call) or node.name not in ("E", "Var", "P"):
+        if not isinstance(node, Call) or node.name not in AVERAGES:
             return node
         body = when(node.args[0], 1, 0) if node.name == "P" else node.args[0]
         if node.name == "Var":
@@ -111,7 +112,8 @@ class _Model:
     def _expect(self, body: Node) -> Node:
         body = substitute(body, self.formulas)
         valid = reduce(both, (self.laws[x].valid() for x in self._present(body)), TRUE)
-        outer = [part for part in _conjuncts(valid) if not free_symbols(part) & self.laws.keys()]
+        needs = (part for part in build.joined_by("and", valid) if part != TRUE)
+        outer = [part for part in needs if not free_symbols(part) & self.laws.keys()]
         if self._may_cancel(body):
             # This is ∞ − ∞, and so has no value, just where the expectation does not exist.
             above, below = (call("max", side, 0) for side in (body, build.neg(body)))
@@ -187,12 +189,6 @@ def _support(law: Normal | Beta | Uniform) -> Range:
         return EVERYTHING
     low, high = (law.a, law.b) if isinstance(law, Uniform) else (ZERO, ONE)
     return Range(range_of(low, {}).low, range_of(high, {}).high)
-
-
-def _conjuncts(event: Node) -> list[Node]:
-    if is_call(event, "and"):
-        return [part for child in children(event) for part in _conjuncts(child)]
-    return [] if event == TRUE else [event]
 
 
 def _with_kinks_shown(node: Node) -> Node:

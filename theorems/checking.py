@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from ..core.guard import LimitError, time_limit
 from ..core.results import HOLDING, Finding, Result, Verdict
 from ..core.settings import Profile
+from ..core.wording import as_argument
 from ..formulas import to_mathml, to_text
 from .asides import unless_assumed
 from .claim import CATALOGUE, Claim
@@ -161,15 +162,9 @@ def _context_for_readers(claim: Claim, spec: str | None) -> dict[str, Any]:
 
 
 def _replay(claim: Claim, context: Context) -> str:
-    words = ["regretcheck", "claims", _source(claim), "--only", context.id]
+    source = "--catalogue" if claim.catalogued else as_argument(claim.file)
+    words = ["regretcheck", "claims", source, "--only", context.id]
     words += ["--seed", str(context.settings.seed)]
     if context.settings.profile is not Profile.QUICK:
         words += ["--profile", context.settings.profile]
     return shlex.join(words)
-
-
-def _source(claim: Claim) -> str:
-    if claim.catalogued:
-        return "--catalogue"
-    # A name that begins with a dash would be read as an option.
-    return f"./{claim.file}" if claim.file.startswith("-") else claim.file

@@ -1,8 +1,8 @@
 """What a formula about one arm evidently does at a best arm, whose gap is 0."""
 
 from ..arms import ARM_BINDERS
-from ..build import ZERO
-from ..nodes import Call, Chain, Node, Number, Symbol
+from ..build import ZERO, links
+from ..nodes import Call, Chain, Node, Number, Symbol, children
 from ..ranges import range_of
 
 _GAP, _MEAN, _BEST = map(Symbol, ("Delta_a", "mu_a", "mu_star"))
@@ -17,20 +17,26 @@ SUBOPTIMAL = {
 
 def excludes_best(condition: Node) -> bool:
     """Whether a filter is `Δ > 0`, or another lower bound that no gap of 0 can meet."""
-    if condition in SUBOPTIMAL or not isinstance(condition, Chain):
-        return condition in SUBOPTIMAL
-    links = zip(condition.operands, condition.relations, condition.operands[1:], strict=False)
-    upward = [(a, r, b) if "<" in r else (b, r.replace(">", "<"), a) for a, r, b in links]
     allowed = {"<": {0, 1}, "<=": {1}}
-    return any(b == _GAP and range_of(a, {}).signs() <= allowed.get(r, set()) for a, r, b in upward)
+    return condition in SUBOPTIMAL or any(
+        range_of(end, {}).signs() <= allowed[relation] for end, relation in _lower_bounds(condition)
+    )
 
 
 def bounds_gap_below(condition: Node) -> bool:
     """Whether a filter is `Δ > x` or `Δ ≥ x`, which leaves out a best arm if x is positive."""
-    if not isinstance(condition, Chain) or ZERO in condition.operands:
-        return False
-    sides = zip(condition.operands, condition.relations, condition.operands[1:], strict=False)
-    return any((b if "<" in r else a) == _GAP for a, r, b in sides if r[0] in "<>")
+    return bool(_lower_bounds(condition)) and ZERO not in children(condition)
+
+
+def _lower_bounds(condition: Node) -> list[tuple[Node, str]]:
+    """List each x of a filter that says x < Δ or x ≤ Δ, with that relation."""
+    found = []
+    for link in links(condition) if isinstance(condition, Chain) else ():
+        relation = link.relations[0].replace(">", "<")
+        small, large = link.operands[:: -1 if ">" in link.relations[0] else 1]
+        if "<" in relation and large == _GAP:
+            found.append((small, relation))
+    return found
 
 
 def vanishes(node: Node) -> bool:

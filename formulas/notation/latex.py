@@ -7,7 +7,7 @@ from string import ascii_letters, digits
 from lark import Token
 
 from ...core.errors import InputError
-from ..words import GREEK
+from ..words import AVERAGES, GREEK
 from .constructs import case_cells, integrand, numeral, script_argument
 from .macros import Macro, expand
 from .spelling import subscript_parts
@@ -269,7 +269,7 @@ class _Lexer:
         return out
 
     def _function(self, name: str, stream: Stream) -> list[Token]:
-        if name in ("E", "P", "Var") and stream.accept("_"):
+        if name in AVERAGES and stream.accept("_"):
             self.measures.add(source_of(solid(script_argument("_", stream))))
         scripts = self._scripts(stream)
         while stream.accept(SPACE):

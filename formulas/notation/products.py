@@ -11,7 +11,7 @@ from ...core.errors import InputError
 from ..build import ONE
 from ..nodes import Call, Node, Number, Symbol, walk
 from ..scope import free_symbols
-from ..words import LOGARITHMS
+from ..words import AVERAGES, LOGARITHMS
 from .applications import applied, named_value
 from .operators import apply_operator, integral
 from .ranges import index_of
@@ -225,7 +225,7 @@ class Product:
     def _averaged(self) -> Node:
         """A bare E takes the factors up to the next E or P. By linearity, a constant may go too."""
         later = range(self.position + 1, len(self.pieces))
-        end = next((i for i in later if self.pieces[i].base in ("E", "P", "Var")), len(self.pieces))
+        end = next((i for i in later if self.pieces[i].base in AVERAGES), len(self.pieces))
         return Product(self.builder, self._take(end), self.scope.averaging()).read()
 
     def _bracketed(self, function: Piece, argument: Piece, start: int) -> Node:

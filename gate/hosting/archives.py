@@ -14,8 +14,8 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, Self
 
 from ...core.errors import InputError
+from ...core.reaper import reaper
 from .naming import is_code, is_hidden
-from .reaper import reaper
 
 MEGABYTE = 2**20
 MOST_NESTED = 4

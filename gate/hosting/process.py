@@ -17,7 +17,7 @@ from typing import IO, Any, cast
 
 import psutil
 
-from .reaper import kill_tree, reaper
+from ...core.reaper import kill_tree, reaper
 from .usage import Usage
 
 POLL_SECONDS = 0.05

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
+from ...core.wording import as_argument
 from .cells import read_cells
 
 FILE_SUFFIXES = (".py", ".ipynb")
@@ -142,10 +143,8 @@ class Target:
         if not _is_dotted(self.name) or self.place == "<unknown>":
             return None
         for path in self.copy.paths if self.copy else ():
-            words += ("--copy", _as_argument(path))
-        return shlex.join(
-            ["regretcheck", "gate", f"{_as_argument(self.place)}:{self.name}", *words]
-        )
+            words += ("--copy", as_argument(path))
+        return shlex.join(["regretcheck", "gate", f"{as_argument(self.place)}:{self.name}", *words])
 
     def message(self) -> dict[str, Any]:
         """Return the arguments of the child's `load`."""
@@ -178,11 +177,6 @@ def split_target(text: str) -> tuple[str, str]:
     if not (place and _is_dotted(name)):
         raise InputError(f"a target is file.py:Name or package.module:Name, not {text!r}")
     return place, name
-
-
-def _as_argument(path: str) -> str:
-    """Return a path that cannot be taken for an option."""
-    return f"./{path}" if path.startswith("-") else path
 
 
 def _is_dotted(text: str) -> bool:

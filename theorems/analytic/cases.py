@@ -17,6 +17,7 @@ from ...formulas.intervals import enclose
 from ...formulas.nodes import Call, Chain, Node, Number, Symbol, children, walk, with_children
 from ...formulas.scope import free_symbols, inline, substitute
 from ...formulas.solving import Unsolved, coefficients
+from ...formulas.words import AVERAGES
 from ..claim import Claim
 from .domain import Domain, domain_of
 from .logic import conjuncts, normal_form
@@ -209,7 +210,7 @@ def _surely(formula: Node, random: Mapping[str, Node]) -> Node:
     """A statement about the random variables themselves is read as failing with probability 0."""
 
     def exposed(node: Node) -> bool:
-        if is_call(node, "E", "Var", "P"):
+        if is_call(node, *AVERAGES):
             return False
         return (isinstance(node, Symbol) and node.name in random) or any(
             map(exposed, children(node))

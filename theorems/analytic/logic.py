@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from ...formulas.build import NEGATED, call, is_call, links
+from ...formulas.build import NEGATED, call, joined_by, links
 from ...formulas.nodes import Call, Chain, Node, children
 
 
@@ -20,13 +20,6 @@ def normal_form(event: Node, holds: bool = True) -> Node:
     first = normal_form(event.args[0], holds != (event.name == "implies"))
     joint = "and" if (event.name == "and") == holds else "or"
     return call(joint, first, normal_form(event.args[1], holds))
-
-
-def joined_by(connective: str, event: Node) -> list[Node]:
-    """List the parts of a conjunction or a disjunction."""
-    if is_call(event, connective):
-        return [part for child in children(event) for part in joined_by(connective, child)]
-    return [event]
 
 
 def conjuncts(*events: Node) -> list[Node]:

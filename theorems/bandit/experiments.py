@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from ... import engine
 from ...algorithms import Family, Spec
 from ...engine.instances import Instance
-from ...engine.laws import LEAST, MOST, law_table
 from ..measured import Experiment, Sample
 from . import outcomes
 from .domain import Case, Domain
@@ -100,8 +99,7 @@ def _is_deterministic(spec: Spec, case: Case) -> bool:
     """Whether only ties are left to chance: the rule never draws, and each arm pays one value."""
     if case.instance is None or spec.family not in (Family.INDEX, Family.COMMIT):
         return False
-    table = law_table(case.instance)
-    return bool((table[:, LEAST] == table[:, MOST]).all())
+    return bool(outcomes.pays_one_value(case.instance).all())
 
 
 def describe(case: Case) -> dict[str, Any]:

@@ -7,11 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import InputError
+from ...engine.instances import Instance
+from ...engine.laws import LEAST, MOST, law_table
 from ...formulas import free_symbols
 from ...formulas.arms import ROUND_BINDERS, of_arm
 from ...formulas.intervals import enclose
 from ...formulas.nodes import Call, Chain, Node, Number, Symbol, children, walk, with_children
 from ...formulas.numeric import evaluate
+from ...formulas.words import AVERAGES
 from ..measured.events import with_ties
 from ..measured.statement import ends_of, ranges_as_balls
 from .domain import Case
@@ -36,8 +39,13 @@ def from_counts(case: Case, pulls: NDArray[Any], totals: NDArray[Any] | None = N
 def _without_drift(case: Case, pulls: NDArray[Any], totals: NDArray[Any]) -> NDArray[Any]:
     """Multiply where an arm always pays one value: adding it up rounds the same way each time."""
     assert case.instance is not None
-    low, high = np.array([arm.support for arm in case.instance.arms]).T
-    return np.where(low == high, pulls * case.instance.means, totals)
+    return np.where(pays_one_value(case.instance), pulls * case.instance.means, totals)
+
+
+def pays_one_value(instance: Instance) -> NDArray[np.bool_]:
+    """Say of each arm whether its reward is always the same."""
+    table = law_table(instance)
+    return np.asarray(table[:, LEAST] == table[:, MOST])
 
 
 def _per_arm(word: str, table: NDArray[Any]) -> Columns:
@@ -86,7 +94,7 @@ class Rounds:
         if not (isinstance(node, Call) and node.name in ROUND_BINDERS):
             return with_children(node, tuple(map(self._named, children(node))))
         inner = {part.name for part in walk(node.args[0]) if isinstance(part, Call)}
-        if nested := inner & (ROUND_BINDERS | {"E", "P", "Var"}):
+        if nested := inner & (ROUND_BINDERS | AVERAGES):
             raise InputError(f"{min(nested)} cannot stand inside {node.name}; move it outside")
         known = self.case.constants.keys() | ranges(self.case).keys() | {"t"}
         if unknown := free_symbols(node) - known:

@@ -12,10 +12,10 @@ from ...formulas import free_symbols, to_text
 from ...formulas.intervals import decide, enclose
 from ...formulas.nodes import Call, Chain, Node, Number, Symbol, children, walk, with_children
 from ...formulas.numeric import evaluate
+from ...formulas.words import AVERAGES
 from .events import RELATIVE_ROUNDING, with_ties
 from .experiment import Experiment
 
-_AVERAGES = frozenset({"E", "P", "Var"})
 _CONNECTIVES = frozenset({"and", "or", "not", "implies"})
 _CONSTANTS = frozenset({"pi", "e", "inf"})
 _ONE, _TWO = Number(Fraction(1)), Number(Fraction(2))
@@ -64,7 +64,7 @@ class Statement:
         }
 
     def _split(self, node: Node, *, inside_average: bool) -> Node:
-        if isinstance(node, Call) and node.name in _AVERAGES:
+        if isinstance(node, Call) and node.name in AVERAGES:
             if inside_average:
                 raise InputError(f"{to_text(node)} lies inside another E or P")
             return self._average(node)
@@ -78,7 +78,7 @@ class Statement:
         if isinstance(node, Chain | Number) or getattr(node, "name", None) in _CONNECTIVES:
             return False
         return free_symbols(node) - _CONSTANTS <= self.experiment.constants.keys() and not any(
-            isinstance(part, Call) and part.name in _AVERAGES for part in walk(node)
+            isinstance(part, Call) and part.name in AVERAGES for part in walk(node)
         )
 
     def _average(self, node: Call) -> Node:

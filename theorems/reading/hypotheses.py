@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ...core.errors import InputError
 from ...formulas.arms import ARM_SYMBOLS, INSTANCE_SYMBOLS, OUTCOMES, ROUND_BINDERS, is_per_arm
-from ...formulas.build import MIRRORED, ONE, ZERO, both, call, is_call, links, relate
+from ...formulas.build import MIRRORED, ONE, ZERO, both, call, is_call, joined_by, links, relate
 from ...formulas.definedness import requirements
 from ...formulas.kinds import is_event
 from ...formulas.limits import check_magnitude
@@ -129,11 +129,8 @@ def implied_by_laws(
 
 def _comparisons(event: Node) -> list[Node]:
     """List the separate assertions of a statement."""
-    if isinstance(event, Chain):
-        return list(links(event))
-    if is_call(event, "and"):
-        return [part for child in children(event) for part in _comparisons(child)]
-    return [event]
+    parts = joined_by("and", event)
+    return [x for part in parts for x in (links(part) if isinstance(part, Chain) else [part])]
 
 
 def _bounds(events: Iterable[Node]) -> Iterator[tuple[str, str, Node]]:

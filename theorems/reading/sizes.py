@@ -10,6 +10,7 @@ from ...formulas.notation.macros import Macro
 from ...formulas.notation.vocabulary import Synonym, Vocabulary
 from ...formulas.parsing import read
 from ...formulas.scope import free_symbols
+from ...formulas.words import AVERAGES
 
 _SIZES = {"n": "T", "k": "K"}
 
@@ -58,6 +59,6 @@ def loose_sizes(says: Node, for_all: Sequence[Node], in_specs: Collection[str]) 
     As a free variable it would have no bearing on the run, and would refute a true bound.
     """
     used = frozenset().union(*map(free_symbols, (says, *for_all)))
-    averaged = (free_symbols(part) for part in walk(says) if is_call(part, "E", "P", "Var"))
+    averaged = (free_symbols(part) for part in walk(says) if is_call(part, *AVERAGES))
     loose = free_symbols(says).difference(in_specs, *averaged)
     return {name: word for name, word in _SIZES.items() if name in loose and word not in used}

@@ -13,6 +13,7 @@ from ....formulas.nodes import Call, Chain, Node, Symbol, children, walk, with_c
 from ....formulas.ranges import EVERYTHING
 from ....formulas.scope import bound_variable, free_symbols, inline, substitute
 from ....formulas.solving import Unsolved, coefficients
+from ....formulas.words import AVERAGES
 from ...claim import Claim
 from ..cases import is_about_arms, open_laws, with_laws
 from ..domain import Domain
@@ -127,11 +128,11 @@ def _two_atoms_suffice(claim: Claim) -> bool:
         return mean if node == call("E", x) else node
 
     says = with_mean_fixed(claim.says)
-    averages = [node for node in dict.fromkeys(walk(says)) if is_call(node, "E", "P", "Var")]
+    averages = [node for node in dict.fromkeys(walk(says)) if is_call(node, *AVERAGES)]
     simple = all(
         len(children(node)) == 1
         and not is_call(node, "Var")
-        and not any(is_call(inner, "E", "P", "Var") for inner in walk(children(node)[0]))
+        and not any(is_call(inner, *AVERAGES) for inner in walk(children(node)[0]))
         and (is_call(node, "P") or _is_bounded(children(node)[0], name))
         for node in averages
     )

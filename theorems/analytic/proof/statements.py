@@ -8,7 +8,18 @@ import sympy
 from flint import ctx
 
 from ....core.errors import InputError
-from ....formulas.build import INFINITY, TRUE, both, call, is_call, neg, relate, sub, when
+from ....formulas.build import (
+    INFINITY,
+    TRUE,
+    both,
+    call,
+    is_call,
+    joined_by,
+    neg,
+    relate,
+    sub,
+    when,
+)
 from ....formulas.chance import replaced
 from ....formulas.functions import DERIVED
 from ....formulas.nodes import Call, Chain, Node, Symbol, children, walk, with_children
@@ -17,7 +28,7 @@ from ....formulas.symbolic import Expr, to_sympy
 from ...claim import Claim
 from ..closed_forms import SYMPY_FAILURES
 from ..domain import Domain
-from ..logic import comparisons, conjuncts, joined_by, normal_form
+from ..logic import comparisons, conjuncts, normal_form
 from . import algebra, bisection, calculus, lemmas, splitting, sums, totals
 from .generic import generic_case
 from .region import Fact, Goal, Region

@@ -1,7 +1,8 @@
 """Cleaning up after a process that is killed, and so cannot clean up after itself.
 
 This file also runs as a script, in a process of its own. That process waits on a pipe which only
-its parent holds open, so the pipe closes when the parent ends, however it ends.
+its parent holds open, so the pipe closes when the parent ends, however it ends. A child could not
+watch for that itself, since a long call in C stops all its threads.
 """
 
 import os
@@ -11,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 
 def kill_tree(pid: int) -> None:
-    """Kill a process that leads its own group, with its descendants and the rest of the group."""
+    """Kill a process with its descendants and, if it leads a group, the rest of that group."""
     import signal
 
     import psutil
